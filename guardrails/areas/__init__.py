@@ -1,0 +1,14 @@
+"""The parts of the product, in menu order."""
+
+from guardrails.areas import alerts, clusters, findings, rest, rightscaling, rightsizing, scheduling, usage
+
+AREAS = (
+    clusters.AREA,
+    findings.AREA,
+    usage.AREA,
+    rightsizing.AREA,
+    scheduling.AREA,
+    rightscaling.AREA,
+    alerts.AREA,
+    rest.AREA,
+)

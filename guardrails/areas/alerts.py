@@ -1,0 +1,5 @@
+"""Mail and other notifications."""
+
+from monitoring.registry import Area
+
+AREA = Area()

@@ -1,0 +1,5 @@
+"""Connecting, polling and showing clusters."""
+
+from monitoring.registry import Area
+
+AREA = Area()

@@ -1,0 +1,5 @@
+"""The REST API for clusters and findings."""
+
+from monitoring.registry import Area
+
+AREA = Area()

@@ -1,0 +1,5 @@
+"""Advice on requests and limits."""
+
+from monitoring.registry import Area
+
+AREA = Area()

@@ -1,0 +1,5 @@
+"""Answers from the scheduling simulator."""
+
+from monitoring.registry import Area
+
+AREA = Area()

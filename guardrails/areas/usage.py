@@ -1,0 +1,5 @@
+"""Usage samples and their history."""
+
+from monitoring.registry import Area
+
+AREA = Area()

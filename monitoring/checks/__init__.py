@@ -1,0 +1,1 @@
+"""Guardrails: pure functions from an observation and typed settings to findings."""
