@@ -1,0 +1,1 @@
+"""Usage over time, as pure values: rollups, histories and forecasts."""

@@ -1,0 +1,68 @@
+"""How long usage stayed at each level. Buckets grow by a fixed ratio, so histograms merge by adding."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+
+GROWTH = 1.015
+SMALLEST = 0.1  # the first bucket holds everything up to this
+BUCKETS = 4096
+
+_UPPER = SMALLEST * GROWTH ** np.arange(BUCKETS)
+_LOWER = np.concatenate(([0.0], _UPPER[:-1]))
+
+
+def bucket_of(values: Floats) -> Integers:
+    steps = np.log(np.maximum(values, SMALLEST) / SMALLEST) / math.log(GROWTH)
+    return np.minimum(np.ceil(steps), BUCKETS - 1).astype(np.int64)
+
+
+@dataclass(frozen=True, slots=True)
+class Histogram:
+    """Never empty. Usage is taken to be spread evenly between a bucket's bounds."""
+
+    lower: Floats
+    upper: Floats
+    seconds: Floats  # summed over replicas
+
+    @classmethod
+    def merged(cls, buckets: Integers, seconds: Integers, peak: float) -> "Histogram":
+        """Adds up entries, which may repeat a bucket. The known peak narrows the highest bucket."""
+        totals = np.bincount(buckets, seconds).astype(np.float64, copy=False)
+        used = np.flatnonzero(totals)
+        return cls(np.minimum(_LOWER[used], peak), np.minimum(_UPPER[used], peak), totals[used])
+
+    @property
+    def total_seconds(self) -> float:
+        return float(self.seconds.sum())
+
+    @property
+    def mean(self) -> float:
+        return self.mean_excess(0)
+
+    def percentile(self, percent: float) -> float:
+        reached = self.seconds.cumsum()
+        wanted = reached[-1] * percent / 100
+        index = min(int(reached.searchsorted(wanted)), len(reached) - 1)
+        beyond = (reached[index] - wanted) / self.seconds[index]
+        return float(self.upper[index] - beyond * (self.upper[index] - self.lower[index]))
+
+    def share_above(self, level: float) -> float:
+        """The share of the time that usage was above this level."""
+        return float(self._seconds_above(level).sum()) / self.total_seconds
+
+    def mean_excess(self, level: float) -> float:
+        """The mean of max(usage - level, 0): the demand that a request of this size leaves unmet."""
+        excess = (self.upper + np.maximum(self.lower, level)) / 2 - level
+        return float(self._seconds_above(level) @ excess) / self.total_seconds
+
+    def _seconds_above(self, level: float) -> Floats:
+        width = np.maximum(self.upper - self.lower, 1e-9)
+        above: Floats = self.seconds * ((self.upper - level) / width).clip(0, 1)
+        return above

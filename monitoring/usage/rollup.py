@@ -1,0 +1,74 @@
+"""One series' day: hourly figures and histograms, packed into one stored value."""
+
+import struct
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from monitoring.kube.resources import CPU, MEMORY
+from monitoring.usage.histogram import BUCKETS, Floats, Integers
+from monitoring.usage.series import Field
+
+FIELDS = len(Field)
+
+# A histogram entry's key is its bucket plus these flags. The newest hour's entries are kept apart,
+# because that is the hour that gets replaced: as it fills up, and then by Prometheus.
+RESOURCE_FLAG = {CPU: 0, MEMORY: BUCKETS}
+NEWEST_FLAG = 2 * BUCKETS
+
+_HEADER = struct.Struct("<HH")  # how many fields and histogram entries follow
+
+
+class Rollup(NamedTuple):
+    hourly: Floats  # float32 by field and UTC hour; NaN is unknown; peaks are rounded up, never down
+    keys: Integers
+    seconds: Integers
+
+    def pack(self) -> bytes:
+        parts = (
+            _HEADER.pack(FIELDS, len(self.keys)),
+            self.hourly.astype("<f4", copy=False).tobytes(),
+            self.seconds.astype("<u4").tobytes(),
+            self.keys.astype("<u2").tobytes(),
+        )
+        # A small window and state take half the time to set up, and the value is only a few kilobytes.
+        packer = zlib.compressobj(level=1, wbits=12, memLevel=5)
+        return packer.compress(b"".join(parts)) + packer.flush()
+
+    @classmethod
+    def unpack(cls, packed: bytes | memoryview) -> "Rollup":
+        raw = zlib.decompress(packed)
+        fields, entries = _HEADER.unpack_from(raw)
+        hourly = np.ndarray((fields, 24), "<f4", raw, _HEADER.size)
+        seconds = np.ndarray(entries, "<u4", raw, _HEADER.size + hourly.nbytes)
+        keys = np.ndarray(entries, "<u2", raw, len(raw) - 2 * entries)
+        if fields < FIELDS:
+            return cls(np.pad(hourly, ((0, FIELDS - fields), (0, 0)), constant_values=np.nan), keys, seconds)
+        return cls(hourly, keys, seconds)
+
+    def replaced_by(self, newer: "Rollup") -> "Rollup":
+        """This day with every figure that `newer` knows put in its place. Nothing is counted twice."""
+        hourly = np.where(np.isnan(newer.hourly), self.hourly, newer.hourly)
+        if not len(self.keys):
+            return Rollup(hourly, newer.keys, newer.seconds)
+        if not len(newer.keys):
+            return Rollup(hourly, self.keys, self.seconds)
+        mine, theirs = self._weights(), newer._weights()
+        my_last, their_last = mine.nonzero()[0][-1], theirs.nonzero()[0][-1]
+        kept = mine * (theirs == 0)
+        # Earlier hours are merged already, so replacing only some of them thins them all in proportion.
+        earlier_share = kept[:my_last].sum() / (mine[:my_last].sum() or 1)
+        my_seconds = self.seconds * np.where(self.keys >= NEWEST_FLAG, kept[my_last] > 0, earlier_share)
+        if their_last >= my_last:
+            keys = np.concatenate((self.keys % NEWEST_FLAG, newer.keys))
+        else:
+            keys = np.concatenate((self.keys, newer.keys % NEWEST_FLAG))
+        totals = np.bincount(keys, np.concatenate((my_seconds, newer.seconds)))
+        used = (totals > 0).nonzero()[0]
+        return Rollup(hourly, used, totals[used].round().clip(min=1).astype(np.int64))
+
+    def _weights(self) -> Floats:
+        """How much each hour put into the histograms."""
+        weights: Floats = np.fmax(self.hourly[Field.COVERAGE] * self.hourly[Field.REPLICAS], 0)
+        return weights

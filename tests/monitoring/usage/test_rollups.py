@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from monitoring.usage.fold import fold
+from monitoring.usage.history import History
+from monitoring.usage.rollup import Rollup
+from monitoring.usage.series import DAY, HOUR, Field
+
+FIRST_DAY = 20_000
+START = FIRST_DAY * DAY
+
+
+def days_of(seconds, cpu, memory=2**30, interval=60, **options):
+    at = START + np.asarray(seconds)
+    cpu, memory = (np.broadcast_to(np.asarray(values, float), at.shape) for values in (cpu, memory))
+    return fold(np.zeros(len(at), int), at, cpu, memory, interval=interval, **options)[0]
+
+
+def steady(hours, cpu):
+    return days_of([hour * HOUR + minute * 60 for hour in hours for minute in range(60)], cpu)[FIRST_DAY]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_stored_rollups_match_the_readings(seed):
+    random = np.random.default_rng(seed)
+    seconds = random.permutation(np.arange(0, 7 * DAY, 300))
+    cpu, memory = random.lognormal(5, 1, len(seconds)), random.integers(2**20, 2**40, len(seconds))
+    days = days_of(seconds, cpu, memory, interval=300)
+    history = History.of({day: Rollup.unpack(rollup.pack()) for day, rollup in days.items()})
+
+    histogram = history.histogram("cpu")
+    for percent in (50, 90, 95):
+        assert histogram.percentile(percent) == pytest.approx(np.percentile(cpu, percent), rel=0.015)
+    assert histogram.share_above(300) == pytest.approx((cpu > 300).mean(), abs=0.003)
+    assert histogram.mean_excess(300) == pytest.approx((cpu - 300).clip(0).mean(), rel=0.01)
+    assert memory.max() <= history.peak("memory") <= memory.max() * (1 + 2e-7)
+    assert history.covered_hours == 7 * 24
+    earlier, later = history.split(FIRST_DAY + 5)
+    assert earlier.peak("cpu") == pytest.approx(cpu[seconds < 5 * DAY].max())
+    assert later.histogram("memory").total_seconds == 2 * DAY
+
+
+def test_replicas_add_readings_but_not_coverage():
+    history = History.of(days_of([*range(0, 1800, 60)] * 2, [100] * 30 + [300] * 30))
+    fields = (Field.COVERAGE, Field.REPLICAS, Field.CPU_MEAN, Field.CPU_PEAK)
+    assert [history.hourly(field)[0] for field in fields] == [0.5, 2, 200, 300]
+    assert np.isnan(history.hourly(Field.CPU_MEAN)[1:]).all()
+
+
+def test_requests_without_readings_leave_usage_unknown():
+    history = History.of(days_of([0], np.nan, np.nan, figures={Field.CPU_REQUEST: np.array([250.0])}))
+    assert history.highest(Field.CPU_REQUEST) == 250
+    assert (history.peak("cpu"), history.histogram("cpu"), history.covered_hours) == (None, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("replaced", "hours", "busy_hours"),
+    [([3], 4, 1), ([4], 5, 1), ([1], 4, 1), ([0, 1, 2, 3], 4, 4), ([2, 3, 4], 5, 3)],
+)
+def test_hours_are_replaced_never_added(replaced, hours, busy_hours):
+    rollup = steady(range(4), 100).replaced_by(steady(replaced, 900))
+    history = History.of({FIRST_DAY: rollup})
+    assert history.covered_hours == hours
+    assert history.histogram("cpu").total_seconds == hours * HOUR
+    assert history.histogram("cpu").share_above(500) == pytest.approx(busy_hours / hours)
+    assert (history.hourly(Field.CPU_PEAK)[replaced] == 900).all()
