@@ -1,0 +1,1 @@
+"""Changes to a cluster, as data. Nothing here contacts one."""
