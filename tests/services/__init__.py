@@ -1,0 +1,1 @@
+"""Real services for tests and benchmarks, each on loopback with a free port."""
