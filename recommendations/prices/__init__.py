@@ -1,0 +1,1 @@
+"""Instance types and what they cost, as plain data. Imports neither Django nor the Kubernetes client."""
