@@ -7,21 +7,11 @@ from django.db import connections
 
 from tests.services.chromium import collect_errors, run_chromium
 from tests.services.control_plane import ControlPlane
-from tests.services.processes import MissingProgramError
 from tests.services.product import Product
 from tests.services.smtp import run_smtp
 from tests.services.stores import run_postgres, run_redis
 
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_setup():
-    try:
-        return (yield)
-    except MissingProgramError as error:
-        pytest.skip(str(error))
-
-
-pytest_runtest_call = pytest_runtest_setup
+pytest_plugins = ["tests.services.selection"]
 
 
 @pytest.fixture(scope="session")
