@@ -1,0 +1,99 @@
+"""Snapshots as compressed, versioned bytes."""
+
+import zlib
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from monitoring.errors import InputError
+from monitoring.kube.pods import PodSpec, Ref
+from monitoring.kube.record import Labels, Record
+from monitoring.kube.resources import Resources
+from monitoring.kube.snapshot import Snapshot
+
+_HEADER = b"CGS\x01"  # the last byte is the version
+_NO_SPEC = PodSpec()
+
+_Part = TypeVar("_Part")
+
+
+class _Stored(Record, frozen=True):
+    """What replicas share is taken out of the pods and kept once, in tables."""
+
+    snapshot: Snapshot
+    specs: list[PodSpec]
+    labels: list[Labels]
+    amounts: list[Resources]
+    refs: list[Ref]
+    pod_parts: list[tuple[int, int, int, int, int]]  # spec, labels, requests, limits, workload
+    template_specs: list[int | None]
+
+
+def _indexer(table: list[_Part]) -> Callable[[_Part], int]:
+    """Gives each part its place in `table`, adding it unless an equal one is there."""
+    by_identity: dict[int, int] = {}
+    by_content: dict[bytes, int] = {}
+
+    def index(part: _Part) -> int:
+        place = by_identity.get(id(part))
+        if place is None:
+            place = by_identity[id(part)] = by_content.setdefault(msgspec.msgpack.encode(part), len(table))
+            if place == len(table):
+                table.append(part)
+        return place
+
+    return index
+
+
+def pack(snapshot: Snapshot) -> bytes:
+    nobody = Ref("", "", "")
+    pods = tuple(
+        replace(pod, spec=_NO_SPEC, workload=nobody, labels={}, requests={}, limits={})
+        for pod in snapshot.pods
+    )
+    workloads = tuple(
+        replace(workload, template=replace(workload.template, spec=_NO_SPEC))
+        if workload.template
+        else workload
+        for workload in snapshot.workloads
+    )
+    stored = _Stored(replace(snapshot, pods=pods, workloads=workloads), [], [], [], [], [], [])
+    spec, labels = _indexer(stored.specs), _indexer(stored.labels)
+    amount, ref = _indexer(stored.amounts), _indexer(stored.refs)
+    stored.pod_parts.extend(
+        (spec(pod.spec), labels(pod.labels), amount(pod.requests), amount(pod.limits), ref(pod.workload))
+        for pod in snapshot.pods
+    )
+    stored.template_specs.extend(spec(w.template.spec) if w.template else None for w in snapshot.workloads)
+    return _HEADER + zlib.compress(msgspec.msgpack.encode(stored), level=1)
+
+
+def unpack(data: bytes) -> Snapshot:
+    if data[: len(_HEADER)] != _HEADER:
+        raise InputError("this is not a snapshot that this version can read")
+    try:
+        stored = msgspec.msgpack.decode(zlib.decompress(data[len(_HEADER) :]), type=_Stored)
+    except (zlib.error, msgspec.DecodeError) as error:
+        raise InputError(f"the stored snapshot is damaged: {error}") from None
+    pods = tuple(
+        replace(
+            pod,
+            spec=stored.specs[spec],
+            labels=stored.labels[labels],
+            requests=stored.amounts[requests],
+            limits=stored.amounts[limits],
+            workload=stored.refs[ref],
+        )
+        for pod, (spec, labels, requests, limits, ref) in zip(
+            stored.snapshot.pods, stored.pod_parts, strict=True
+        )
+    )
+    workloads = tuple(
+        replace(workload, template=replace(workload.template, spec=stored.specs[spec]))
+        if workload.template and spec is not None
+        else workload
+        for workload, spec in zip(stored.snapshot.workloads, stored.template_specs, strict=True)
+    )
+    return replace(stored.snapshot, pods=pods, workloads=workloads)

@@ -1,0 +1,168 @@
+"""YAML or JSON from people, as plain data, within limits that no real file reaches."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import yaml
+
+from monitoring.errors import InputError
+from monitoring.kube.resources import MIB
+
+MAX_BYTES = 16 * MIB
+MAX_DEPTH = 100
+MAX_ALIASED_VALUES = 1_000_000
+
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_BLANK = re.compile(r"\s*")
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+_SCALARS = yaml.SafeLoader("")
+_TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
+
+
+def read_documents(data: bytes | str, source: str, *, max_bytes: int = MAX_BYTES) -> list[Any]:
+    """Every document that isn't empty. Keys and timestamps stay text. `source` names the input in errors."""
+    try:
+        if len(data) > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes / MIB:g} MiB")
+        return list(parse_documents(text_of(data)))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def read_document(data: bytes | str, source: str, *, max_bytes: int = MAX_BYTES) -> Any:
+    documents = read_documents(data, source, max_bytes=max_bytes)
+    if len(documents) != 1:
+        raise InputError(f"{source}: expected one YAML or JSON document, found {len(documents)}")
+    return documents[0]
+
+
+def text_of(data: bytes | str) -> str:
+    if isinstance(data, str):
+        return data.removeprefix("\ufeff")
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def parse_documents(text: str) -> Iterator[Any]:
+    return _json_documents(text) if _JSON_START.match(text) else _YamlReader(text).documents()
+
+
+def _json_documents(text: str) -> Iterator[Any]:
+    decoder, position = json.JSONDecoder(), 0
+    while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
+        try:
+            document, position = decoder.raw_decode(text, blank.end())
+        except RecursionError:
+            raise InputError(_TOO_DEEP) from None
+        except ValueError as error:
+            raise InputError(f"not valid JSON: {error}") from None
+        _check_depth(document)
+        yield document
+
+
+def _check_depth(document: Any) -> None:
+    level = [document]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    if level:
+        raise InputError(_TOO_DEEP)
+
+
+@lru_cache(maxsize=4096)
+def _unquoted(text: str) -> Any:
+    tag = _SCALARS.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    if tag not in _TYPED_TAGS:
+        return text
+    try:
+        return _SCALARS.yaml_constructors[tag](_SCALARS, yaml.ScalarNode(tag, text))
+    except ValueError:
+        return text
+
+
+class _YamlReader:
+    """Builds values straight from libyaml's events.
+
+    That is several times faster than `yaml.load`, which also has no limit on nesting or aliases.
+    """
+
+    def __init__(self, text: str) -> None:
+        self._next: Any = yaml.CSafeLoader(text).get_event
+        self._anchors: dict[str, tuple[Any, int, int]] = {}  # value, size and depth
+        self._values = self._aliased = self._deepest = 0
+
+    def documents(self) -> Iterator[Any]:
+        try:
+            while event := self._next():
+                if type(event) is yaml.DocumentStartEvent:
+                    document = self._value(self._next(), 1)
+                    if document is not None:
+                        yield document
+        except yaml.MarkedYAMLError as error:
+            line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+            raise InputError(f"not valid YAML{line}: {error.problem}") from None
+        except yaml.YAMLError:
+            raise InputError("not valid YAML: it holds control characters") from None
+
+    def _value(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event, depth)
+        before = self._values
+        self._values += 1
+        if kind is yaml.ScalarEvent:
+            value = _unquoted(event.value) if event.implicit[0] else event.value
+        else:
+            self._reach(depth)
+            value = self._mapping(depth) if kind is yaml.MappingStartEvent else self._sequence(depth)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - before, max(self._deepest - depth, 0)
+        return value
+
+    def _reach(self, depth: int) -> None:
+        if depth > self._deepest:
+            self._deepest = depth
+            if depth > MAX_DEPTH:
+                raise InputError(_TOO_DEEP)
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            raise InputError(f"line {event.start_mark.line + 1} uses an alias that is not defined above it")
+        value, size, height = self._anchors[event.anchor]
+        if size > 1:
+            self._reach(depth + min(height, size))
+        self._values += size
+        self._aliased += size
+        if self._aliased > MAX_ALIASED_VALUES:
+            raise InputError(f"its aliases expand to more than {MAX_ALIASED_VALUES:,} values")
+        return value
+
+    def _sequence(self, depth: int) -> list[Any]:
+        items = []
+        while type(event := self._next()) is not yaml.SequenceEndEvent:
+            items.append(self._value(event, depth + 1))
+        return items
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while type(key := self._next()) is yaml.ScalarEvent:
+            # Two files joined without `---` would otherwise lose the first one without a word.
+            if depth == 1 and key.value in mapping:
+                line = key.start_mark.line + 1
+                raise InputError(f"line {line} repeats the key {key.value[:40]!r}; is a `---` line missing?")
+            mapping[key.value] = self._value(self._next(), depth + 1)
+        if type(key) is not yaml.MappingEndEvent:
+            raise InputError(f"line {key.start_mark.line + 1} has a key that is not text; is it a template?")
+        if "<<" in mapping:
+            merged = mapping.pop("<<")
+            for defaults in merged if isinstance(merged, list) else [merged]:
+                if not isinstance(defaults, dict):
+                    raise InputError(f"a `<<` above line {key.start_mark.line + 1} does not name a mapping")
+                mapping = defaults | mapping
+        return mapping

@@ -1,0 +1,1 @@
+"""Where snapshots and usage come from: live clusters, dumps and other services."""
