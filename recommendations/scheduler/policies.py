@@ -1,0 +1,57 @@
+"""How a scheduler orders the nodes that a pod fits on."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, get_args
+
+import msgspec
+
+from monitoring.kube.resources import CPU, MEMORY
+
+Scorer = Literal[
+    "least_allocated",
+    "most_allocated",
+    "balanced",
+    "least_used",
+    "free_devices",
+    "taints",
+    "node_affinity",
+    "topology_spread",
+    "pod_affinity",
+]
+SCORERS: tuple[Scorer, ...] = get_args(Scorer)
+Weight = Annotated[int, msgspec.Meta(ge=0, le=100)]
+
+DEFAULT_SCHEDULER = "default-scheduler"
+
+
+class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    weights: dict[Scorer, Weight]
+    # Any resource but CPU and memory counts only for the pods that ask for it.
+    resources: dict[str, Weight] = msgspec.field(default_factory=lambda: {CPU: 1, MEMORY: 1})
+    # Like kube-scheduler, it scores only some of 100 or more nodes, and preempts where that hurts least.
+    like_kube_scheduler: bool = False
+
+
+# By scheduler name. Pods of any other scheduler are not modelled.
+Policies = Mapping[str, Policy]
+
+_KUBE_SCHEDULER: dict[Scorer, int] = {
+    "balanced": 1,
+    "taints": 3,
+    "node_affinity": 2,
+    "topology_spread": 2,
+    "pod_affinity": 2,
+}
+
+POLICIES = {
+    "spread": Policy({"least_allocated": 1, **_KUBE_SCHEDULER}, like_kube_scheduler=True),
+    "binpack": Policy({"most_allocated": 1, **_KUBE_SCHEDULER}, like_kube_scheduler=True),
+    "fair": Policy({"least_used": 1, "free_devices": 3}),
+}
+
+DEFAULT_POLICIES: Policies = {DEFAULT_SCHEDULER: POLICIES["spread"], "yunikorn": POLICIES["fair"]}
+
+
+def with_default(policy: str, policies: Policies = DEFAULT_POLICIES) -> Policies:
+    """`policies`, with the default scheduler following the named one of `POLICIES`."""
+    return {**policies, DEFAULT_SCHEDULER: POLICIES[policy]}

@@ -1,0 +1,165 @@
+"""The simulator: compile pods into a `Demand`, pair it with nodes, and start as many runs as needed."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from monitoring.kube.nodes import Node
+from recommendations.scheduler.demand import Demand
+from recommendations.scheduler.kernel import cycle, layout
+from recommendations.scheduler.kernel.layout import NOWHERE, Codes, Ints, SmallInts
+from recommendations.scheduler.node_tables import tabulate
+
+Indices = Sequence[int] | SmallInts | Ints
+
+
+class Ranking(NamedTuple):
+    """What every node makes of one pod."""
+
+    refusals: Codes  # [node]
+    nodes: SmallInts  # those that accept it
+    scores: Ints  # in the order of `nodes`
+
+    @property
+    def best(self) -> SmallInts:
+        """The nodes that tie for the top score. The scheduler takes one of them at random."""
+        best: SmallInts = self.nodes[self.scores == self.scores.max(initial=0)]
+        return best
+
+
+class Simulator:
+    """A demand on one set of nodes, by default its snapshot's. A node is its index in `nodes`.
+
+    Each of `daemons` (see `daemon_pods`) starts with a copy on every node that its rules allow.
+    """
+
+    def __init__(
+        self, demand: Demand, nodes: Sequence[Node] | None = None, daemons: Sequence[int] = ()
+    ) -> None:
+        self.demand = demand
+        self.nodes = demand.snapshot.nodes if nodes is None else nodes
+        self.node_index = {node.name: index for index, node in enumerate(self.nodes)}
+        self.arrays = tabulate(demand, self.nodes, daemons)
+        self._empty = Run(self, self._blank_state())
+        for pod in daemons:
+            profile = demand.arrays.shapes[demand.shape(pod)]["profile"]
+            hosts = np.flatnonzero(self.arrays.refusals[profile] == layout.ACCEPTED)
+            self._empty.hold(np.full(len(hosts), pod), hosts, 1)
+
+    def start(self, seed: int = 0) -> "Run":
+        """A run on empty nodes. Runs share nothing that changes, so each may have its own thread."""
+        return self._empty.copy(seed)
+
+    def as_it_is(self, seed: int = 0, without: Iterable[int] = ()) -> "Run":
+        """A run with every pod on the node that it names, but for those left out."""
+        run, pods = self.start(seed), self.demand.pods
+        hosts = np.array([self.node_index.get(pod.node, NOWHERE) for pod in pods], np.int32)
+        hosts[list(without)] = NOWHERE
+        bound = np.flatnonzero(hosts != NOWHERE)
+        run.bind(bound, hosts[bound])
+        for pod in bound.tolist():
+            if pods[pod].delete_by:
+                run.terminate(pod)
+        return run
+
+    def _blank_state(self) -> layout.State:
+        count, starts = len(self.nodes), self.arrays.group_start
+        return layout.State(
+            node_of=np.full(len(self.demand.pods), NOWHERE, np.int32),
+            requested=np.zeros_like(self.arrays.allocatable),
+            closed=np.full(count, layout.ACCEPTED, np.uint8),
+            sized=np.full((layout.CACHED_SIZES + 1, count), layout.STALE, np.int32),
+            hosts=np.zeros(starts[-1], np.int32),
+            host_counts=np.zeros(starts[-1], np.int32),
+            group_length=np.zeros(len(starts), np.int32),
+            search_start=np.zeros(1, np.int64),
+            random=np.zeros(1, np.uint64),
+        )
+
+
+class Run:
+    """Where the pods are in one imagined history."""
+
+    def __init__(self, simulator: Simulator, state: layout.State, terminating: Iterable[int] = ()) -> None:
+        self.simulator = simulator
+        self.demand = simulator.demand
+        self.state = state
+        self.node_of = state.node_of  # [pod]; NOWHERE until placed
+        self.terminating = set(terminating)
+        count = len(simulator.nodes)
+        self._arrays = self.demand.arrays, simulator.arrays, state
+        self._work = layout.Work(
+            refusals=np.empty(count, np.uint8),
+            candidates=np.empty(count, np.uint32),
+            scores=np.empty(count, np.int64),
+            raw=np.empty(count, np.float64),
+            tally=np.zeros(count + 1, np.int64),
+        )
+
+    def copy(self, seed: int | None = None) -> "Run":
+        """An independent run from here on. A seed gives it its own tie-breaks and start of the search."""
+        state = layout.State._make(array.copy() for array in self.state)
+        if seed is not None:
+            state.random[:] = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+            state.search_start[:] = int(state.random[0]) % max(1, len(state.closed))
+        return Run(self.simulator, state, self.terminating)
+
+    def free(self, resource: str) -> Ints:
+        """Allocatable less requested on each node, for one of `demand.resources`."""
+        column = self.demand.resources.index(resource, layout.CPU_COLUMN)
+        return self.simulator.arrays.allocatable[:, column] - self.state.requested[:, column]
+
+    def schedule(self, pods: Indices, stop_early: bool = False) -> SmallInts:
+        """Place pods that have no node, in this order, and return those left without one.
+
+        Like the real scheduler, it tries those again for as long as others get placed. `stop_early`
+        ends the run at the first pod that no later one can help; the untried pods are returned too.
+        """
+        queue = np.ascontiguousarray(pods, np.int32)
+        while True:
+            gave_up = not cycle.schedule(*self._arrays, self._work, queue, stop_early)
+            waiting: SmallInts = queue[self.node_of[queue] == NOWHERE]
+            if gave_up or len(waiting) in (0, len(queue)):
+                return waiting
+            queue = waiting
+
+    def rank(self, pod: int, weights: Ints | None = None) -> Ranking:
+        """Filter and score every node, changing nothing. `weights` replace the policy's."""
+        (pods, nodes, state), work = self._arrays, self._work
+        if weights is not None:
+            pods = pods._replace(weights=np.tile(weights, (len(pods.weights), 1)))
+            state = state._replace(sized=np.full_like(state.sized, layout.STALE))
+        found = cycle.rank(pods, nodes, state, work, self.demand.shape(pod), len(work.refusals))
+        return Ranking(
+            work.refusals.copy(), work.candidates[:found].astype(np.int32), work.scores[:found].copy()
+        )
+
+    def hold(self, pods: Indices, nodes: Indices, change: int) -> None:
+        """Add or take away what these pods hold on these nodes, without recording where they are."""
+        shapes = self.demand.arrays.shape_of[np.asarray(pods, np.intp)]
+        cycle.hold_all(*self._arrays, shapes, np.ascontiguousarray(nodes, np.int32), change, change)
+
+    def bind(self, pods: Indices, nodes: Indices) -> None:
+        """Put pods that have no node on these nodes, whether they fit or not."""
+        self.hold(pods, nodes, 1)
+        self.node_of[np.asarray(pods, np.intp)] = nodes
+
+    def remove(self, pods: Indices) -> None:
+        """Take placed pods off their nodes."""
+        for pod in self.terminating.intersection(pods):
+            self.terminate(pod, False)
+        indices = np.asarray(pods, np.intp)
+        self.hold(indices, self.node_of[indices], -1)
+        self.node_of[indices] = NOWHERE
+
+    def terminate(self, pod: int, terminating: bool = True) -> None:
+        """A terminating pod keeps its room and its affinity, but no longer counts towards a spread."""
+        if terminating != (pod in self.terminating):
+            self.terminating ^= {pod}
+            shape, node = self.demand.arrays.shape_of[pod : pod + 1], self.node_of[pod : pod + 1]
+            cycle.hold_all(*self._arrays, shape, node, 0, -1 if terminating else 1)
+
+    def close(self, nodes: Indices, why: int = layout.CORDONED) -> None:
+        """Refuse new pods on these nodes; `layout.ACCEPTED` opens them again."""
+        self.state.closed[np.asarray(nodes, np.intp)] = why
