@@ -1,0 +1,1 @@
+"""From a source to stored results: polls, samples, imports and findings."""

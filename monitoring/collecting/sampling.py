@@ -1,0 +1,8 @@
+"""Usage between polls."""
+
+from monitoring.kube.snapshot import Snapshot
+from monitoring.models import Cluster
+
+
+def record(cluster: Cluster, snapshot: Snapshot) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Background work: rows in one table, run by Celery workers or by the embedded runner."""

@@ -1,0 +1,98 @@
+"""Users, tenants, the grants that join them, and API tokens."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Self
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from monitoring.models.visibility import ClusterWideQuerySet
+
+
+class User(AbstractUser):
+    """A superuser is the site's admin; everyone else has only their grants."""
+
+    wants_digest = models.BooleanField("send me the daily digest", null=True)  # null: only if an admin
+
+
+class TenantQuerySet(ClusterWideQuerySet["Tenant"]):
+    def granted(self, user: User) -> Q:
+        return super().granted(user) | Q(pk__in=user.grants.exclude(tenant=None).values("tenant"))
+
+
+class Tenant(models.Model):
+    cluster = models.ForeignKey("monitoring.Cluster", models.CASCADE, related_name="tenants")
+    name = models.SlugField(max_length=63)
+    contact = models.EmailField(blank=True)
+    namespaces = models.JSONField(default=list, blank=True, help_text="Names; * is a wildcard.")
+    selector = models.CharField(max_length=500, blank=True, help_text="A label selector over namespaces.")
+
+    objects = TenantQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="tenant_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Grant(models.Model):
+    """A role in one tenant, or with no tenant in the whole cluster."""
+
+    class Role(models.TextChoices):
+        VIEWER = "viewer"
+        EDITOR = "editor"
+        ADMIN = "admin"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="grants")
+    cluster = models.ForeignKey("monitoring.Cluster", models.CASCADE, related_name="grants")
+    tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, blank=True, related_name="grants")
+    role = models.CharField(max_length=16, choices=Role, default=Role.VIEWER)
+
+    def __str__(self) -> str:
+        return f"{self.user} as {self.role} of {self.tenant or self.cluster}"
+
+
+class Token(models.Model):
+    """Only a hash is kept, so a token is shown once."""
+
+    DEFAULT_DAYS = 90
+    MAX_DAYS = 3650
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100, blank=True)
+    prefix = models.CharField(max_length=12)
+    digest = models.CharField(max_length=64, unique=True)
+    can_write = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name or self.prefix
+
+    @classmethod
+    def issue(cls, user: User, *, name: str = "", can_write: bool = False, days: int = DEFAULT_DAYS) -> str:
+        secret = f"cg_{secrets.token_urlsafe(32)}"
+        cls.objects.create(
+            user=user,
+            name=name,
+            prefix=secret[:9],
+            digest=_digest(secret),
+            can_write=can_write,
+            expires_at=timezone.now() + timedelta(days=days),
+        )
+        return secret
+
+    @classmethod
+    def valid(cls, secret: str) -> Self | None:
+        current = cls.objects.filter(expires_at__gt=timezone.now(), user__is_active=True)
+        return current.select_related("user").filter(digest=_digest(secret)).first()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

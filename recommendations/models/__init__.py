@@ -1,0 +1,5 @@
+from recommendations.models.recommendation import Recommendation
+
+__all__ = [
+    "Recommendation",
+]

@@ -1,0 +1,149 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from monitoring.errors import SourceError
+from monitoring.jobs import queue, running, schedule
+from monitoring.models import Cluster, Job
+from monitoring.models.job import JobAttachment
+from monitoring.registry import Area, JobKind
+
+pytestmark = pytest.mark.django_db
+
+HOUR = timedelta(hours=1)
+calls = []
+
+
+def work(run):
+    return calls.pop(0)(run)
+
+
+WORK = f"{__name__}.work"
+AREAS = [
+    Area(
+        jobs=[
+            JobKind("hourly", "Hourly", WORK, "collect", every_for=lambda cluster: cluster.poll_interval),
+            JobKind("plain", "Plain", WORK, "plan"),
+        ]
+    )
+]
+
+
+@pytest.fixture(autouse=True)
+def cluster(settings):
+    settings.GUARDRAILS_AREAS = f"{__name__}.AREAS"
+    calls.clear()
+    return Cluster.objects.create(name="prod")
+
+
+def run_with(job, behaviour):
+    calls.append(behaviour)
+    running.execute(job.pk)
+    job.refresh_from_db()
+    return job
+
+
+def hourly():
+    return schedule.due(timezone.now()).get(kind="hourly")
+
+
+def fail(run):
+    raise SourceError("unreachable")
+
+
+def test_a_repeated_message_runs_the_job_once(cluster):
+    job = run_with(queue.enqueue("plain", cluster), lambda run: running.execute(run.job.pk) or {"answer": 1})
+    running.execute(job.pk)
+    assert (job.state, job.result, job.error) == ("done", {"answer": 1}, "")
+
+
+def test_requests_coalesce_and_one_during_a_run_runs_it_again(cluster):
+    job = queue.enqueue("plain", cluster)
+    assert queue.enqueue("plain", cluster) == job
+    assert run_with(job, lambda run: queue.enqueue("plain", cluster).pk).state == "queued"
+
+
+def test_a_day_of_missed_turns_is_one_run(cluster):
+    job = hourly()
+    Job.objects.update(due_at=timezone.now() - 24 * HOUR)
+    run_with(job, lambda run: None)
+    assert job.due_at == job.started_at + HOUR
+    assert not schedule.due(timezone.now())
+
+
+def test_imported_clusters_get_no_recurring_jobs(cluster):
+    Cluster.objects.update(origin="import")
+    assert not schedule.due(timezone.now())
+
+
+def test_a_shorter_interval_takes_effect_at_once(cluster):
+    job = run_with(hourly(), lambda run: None)
+    Cluster.objects.update(poll_minutes=5)
+    now = timezone.now()
+    schedule.due(now)
+    job.refresh_from_db()
+    assert job.due_at == now + timedelta(minutes=5)
+
+
+def test_a_failing_cluster_backs_off_up_to_its_interval():
+    job, waits = hourly(), []
+    for _ in range(8):
+        Job.objects.update(due_at=timezone.now())
+        run_with(job, fail)
+        waits.append(round((job.due_at - job.finished_at).total_seconds() / 60))
+    assert waits == [1, 2, 4, 8, 16, 32, 60, 60]
+    assert (job.state, job.error) == ("failed", "unreachable")
+
+
+def test_an_unexpected_error_is_not_shown_to_users(cluster):
+    job = run_with(queue.enqueue("plain", cluster), lambda run: {}["secret-token"])
+    assert "KeyError" in job.error
+    assert "secret-token" not in job.error
+
+
+def test_a_worker_that_lost_its_lease_publishes_nothing_and_the_job_runs_again(cluster):
+    published = []
+
+    def stall(run):
+        running.expire_lease(run.job.pk)
+        assert run.job in schedule.due(timezone.now() + timedelta(seconds=1))
+        run.confirm()
+        published.append(True)
+
+    job = run_with(queue.enqueue("plain", cluster), stall)
+    assert (published, job.state) == ([], "queued")
+    assert run_with(job, lambda run: "second").result == "second"
+
+
+def test_a_job_that_keeps_killing_its_worker_gives_up(admin):
+    job = queue.ask("plain", None, by=admin)
+    for _ in range(running.TRIES_WHEN_LOST):
+        assert running._claim(job.pk)
+        schedule.due(timezone.now() + 2 * running.LEASE)
+    job.refresh_from_db()
+    assert (job.state, job.due_at) == ("failed", None)
+
+
+def test_someone_waiting_goes_first(cluster, admin):
+    queue.enqueue("plain", cluster)
+    asked = queue.ask("plain", cluster, by=admin)
+    assert schedule.due(timezone.now())[0] == asked
+
+
+def test_cancel_stops_a_queued_and_a_running_job(admin):
+    queued = queue.ask("plain", None, by=admin, attachment=b"token")
+    queue.cancel(queued)
+    started = run_with(
+        queue.ask("plain", None, by=admin),
+        lambda run: queue.cancel(Job.objects.get(pk=run.job.pk)) or run.progress(0.5),
+    )
+    assert (queued.state, started.state, started.progress) == ("cancelled", "cancelled", 0)
+    assert not JobAttachment.objects.exists()
+
+
+def test_an_attachment_is_encrypted_and_deleted_afterwards(admin):
+    job = queue.ask("plain", None, by=admin, attachment=b"bearer-token")
+    assert b"bearer-token" not in bytes(job.attachment.sealed)
+    assert run_with(job, lambda run: run.attachment.decode()).result == "bearer-token"
+    assert not JobAttachment.objects.exists()
