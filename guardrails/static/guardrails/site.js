@@ -1,0 +1,32 @@
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const code = button.closest(".code-block").querySelector("code");
+  getSelection().selectAllChildren(code);
+  // Browsers offer no clipboard over plain HTTP; the text is then left selected.
+  await navigator.clipboard?.writeText(code.textContent);
+  button.textContent = navigator.clipboard ? "Copied" : "Selected";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm || event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// Empty filters stay out of the URL, which people share.
+document.addEventListener(
+  "formdata",
+  (event) => {
+    if (!event.target.matches(".filters")) return;
+    for (const [name, value] of [...event.formData]) if (value === "") event.formData.delete(name);
+  },
+  true,
+);
+
+document.addEventListener("keydown", (event) => {
+  const search = document.querySelector(".filters input[type=search]");
+  if (event.key !== "/" || !search || event.target.closest("input, textarea, select")) return;
+  event.preventDefault();
+  search.focus();
+});

@@ -1,0 +1,89 @@
+"""Small pieces of HTML that tables and templates share."""
+
+from datetime import UTC, datetime, timedelta
+
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.http import urlencode
+from django.utils.safestring import SafeString
+from django.utils.text import capfirst
+
+from monitoring.checks.base import Severity
+from monitoring.kube import wording
+
+UNKNOWN = format_html('<span class="unknown">{}</span>', wording.UNKNOWN)
+WARM, HOT = 0.8, 0.9
+ACRONYMS = {
+    "cpu": "CPU",
+    "gpu": "GPU",
+    "gpus": "GPUs",
+    "gib": "GiB",
+    "mib": "MiB",
+    "oom": "OOM",
+    "url": "URL",
+}
+
+
+def label_of(key: str) -> str:
+    """`cpu_ratio` as "CPU ratio"."""
+    return str(capfirst(" ".join(ACRONYMS.get(word, word) for word in key.split("_"))))
+
+
+def pill(text: object, tone: str = "info") -> SafeString:
+    """`tone` is good, info, warning or critical."""
+    return format_html('<span class="pill tone-{}">{}</span>', tone, text)
+
+
+def severity(level: int) -> SafeString:
+    name = str(Severity(level))
+    return pill(name.capitalize(), name)
+
+
+def share_tone(share: float | None) -> str:
+    return "" if share is None or share < WARM else "warning" if share < HOT else "critical"
+
+
+def share_bar(share: float | None, *, alarm: bool = True) -> SafeString:
+    if share is None:
+        return UNKNOWN
+    return format_html(
+        '<span class="share tone-{}"><span class="bar"><i style="width:{}"></i></span><span>{}</span></span>',
+        share_tone(share) if alarm else "",
+        wording.percent(min(share, 1)),
+        wording.percent(share),
+    )
+
+
+def moment(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def ago(at: datetime | None) -> SafeString:
+    if at is None:
+        return UNKNOWN
+    span = timezone.now() - at
+    if abs(span) < timedelta(minutes=1):
+        text = "just now"
+    else:
+        text = f"{wording.duration(span)} ago" if span > timedelta() else f"in {wording.duration(-span)}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), moment(at), text)
+
+
+def subject_url(cluster: str, namespace: str, kind: str, name: str) -> str:
+    """The page of a finding's or a recommendation's subject."""
+    if kind == "Node":
+        return reverse("node", args=[cluster, name])
+    if kind == "Pool":
+        return f"{reverse('nodes', args=[cluster])}?{urlencode({'pool': name})}"
+    if kind == "Namespace":
+        return reverse("namespace", args=[cluster, name])
+    if namespace and kind and name and "/" not in namespace + kind:
+        return reverse("workload", args=[cluster, namespace, kind, name])
+    return reverse("cluster", args=[cluster])
+
+
+def subject_link(cluster: str, namespace: str, kind: str, name: str, detail: str = "") -> SafeString:
+    context = " · ".join(part for part in (kind, namespace if kind != "Namespace" else "", detail) if part)
+    url = subject_url(cluster, namespace, kind, name)
+    return format_html('<a href="{}">{}</a><div class="note">{}</div>', url, name, context)

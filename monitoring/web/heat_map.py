@@ -1,0 +1,56 @@
+"""Every node as a tile, by pool. Plain links, so that a thousand of them draw at once and need no script."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from django.db.models import QuerySet
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+
+from monitoring.kube import wording
+from monitoring.models import Node
+from monitoring.web.cells import share_tone
+
+MEASURES = {
+    "cpu_used": "CPU used",
+    "memory_used": "Memory used",
+    "cpu_requested": "CPU requested",
+    "memory_requested": "Memory requested",
+}
+NAMED_UP_TO = 60  # with more nodes, a tile shows only its figure
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    measure: str
+    dense: bool
+    pools: list[tuple[str, int, SafeString]]  # name, number of nodes, tiles
+
+
+def _shade(share: float | None, ready: bool | None) -> str:
+    if ready is False:
+        return "down"
+    return "unknown" if share is None else share_tone(share) or str(int(share * 5))
+
+
+def heat_map(nodes: QuerySet[Node], measure: str, nodes_url: str) -> HeatMap:
+    """`nodes` come with their shares. The fullest come first."""
+    rows = list(nodes.filter(virtual=False).values_list("pool", "name", "ready", f"{measure}_share"))
+    dense = len(rows) > NAMED_UP_TO
+    tiles = defaultdict(list)
+    for pool, name, ready, share in sorted(
+        rows, key=lambda row: (row[2] is not False, -(row[3] or 0), row[1])
+    ):
+        text = "not ready" if ready is False else wording.percent(share)
+        short = "!" if ready is False else "?" if share is None else text.removesuffix("%")
+        url = f"{nodes_url}{quote(name)}/"
+        tiles[pool].append((_shade(share, ready), url, name, text, short if dense else text))
+    # The table has the same links, so the keyboard can skip a thousand tiles.
+    tile = '<a class="tile heat-{0}" href="{1}" title="{2}: {3}"' + (
+        ' aria-label="{2}: {3}" tabindex="-1">{4}</a>' if dense else "><b>{4}</b><span>{2}</span></a>"
+    )
+    by_size = sorted(tiles.items(), key=lambda item: (-len(item[1]), item[0]))
+    return HeatMap(
+        measure, dense, [(pool, len(row), format_html_join("", tile, row)) for pool, row in by_size]
+    )

@@ -1,0 +1,31 @@
+"""plotly.js, served from the plotly wheel without importing it."""
+
+import gzip
+from functools import cache
+from importlib.metadata import distribution, version
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.views.decorators.cache import cache_control
+from django.views.decorators.vary import vary_on_headers
+
+YEAR_SECONDS = 365 * 24 * 3600
+
+
+@cache
+def _compressed() -> bytes:
+    path = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return gzip.compress(path.read_bytes(), compresslevel=6)
+
+
+@cache
+def script_url() -> str:
+    return f"{reverse('plotly-script')}?v={version('plotly')}"
+
+
+@cache_control(private=True, max_age=YEAR_SECONDS, immutable=True)
+@vary_on_headers("Accept-Encoding")
+def script(request: HttpRequest) -> HttpResponse:
+    if "gzip" not in request.headers.get("Accept-Encoding", ""):
+        return HttpResponse(gzip.decompress(_compressed()), "text/javascript; charset=utf-8")
+    return HttpResponse(_compressed(), "text/javascript; charset=utf-8", headers={"Content-Encoding": "gzip"})
