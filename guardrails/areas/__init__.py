@@ -1,8 +1,19 @@
 """The parts of the product, in menu order."""
 
-from guardrails.areas import alerts, clusters, findings, rest, rightscaling, rightsizing, scheduling, usage
+from guardrails.areas import (
+    alerts,
+    clusters,
+    findings,
+    pages,
+    rest,
+    rightscaling,
+    rightsizing,
+    scheduling,
+    usage,
+)
 
 AREAS = (
+    pages.AREA,
     clusters.AREA,
     findings.AREA,
     usage.AREA,

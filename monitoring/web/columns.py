@@ -122,8 +122,8 @@ class SeverityColumn(Column):
     def raw(self, value: int) -> str:
         return str(Severity(value))
 
-    def render(self, value: int) -> str:
-        return cells.severity(value)
+    def render(self, record: Any) -> str:
+        return cells.severity(read(record, self.accessor))
 
 
 class LinkColumn(WordColumn):

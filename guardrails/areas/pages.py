@@ -1,0 +1,19 @@
+"""The pages that show what is."""
+
+from monitoring.registry import Area, MenuItem
+
+AREA = Area(
+    menu=[
+        MenuItem("Overview", "cluster", "Observe"),
+        MenuItem("Findings", "findings", "Observe"),
+        MenuItem("Nodes", "nodes", "Observe", "cluster"),
+        MenuItem("Namespaces", "namespaces", "Observe"),
+        MenuItem("Workloads", "workloads", "Observe"),
+        MenuItem("Limit ratios", "ratios", "Observe"),
+        MenuItem("Poll history", "polls", "Manage", "cluster"),
+        MenuItem("Settings", "cluster-settings", "Manage", "admin"),
+        MenuItem("All clusters", "fleet", "Site"),
+        MenuItem("Add a cluster", "cluster-add", "Site", "admin"),
+    ],
+    pages=["guardrails.pages", "monitoring.views.urls"],
+)

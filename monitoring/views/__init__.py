@@ -1,0 +1,1 @@
+"""The pages of what is: clusters, nodes, workloads and findings."""
