@@ -75,13 +75,16 @@ def _answer(tally: dict[str, int]) -> str:
             f"The load on {count(tally['all'], 'node')} is unknown: that needs metrics, or all of their pods."
         )
     basis = "used" if tally["measured"] else "requested"
-    cpu, memory, level = tally[f"cpu_{basis}"], tally[f"memory_{basis}"], percent(cells.HOT)
-    among = count(tally["measured"] or tally["all"], "node")
-    if cpu or memory:
-        full = [f"{name} on {number}" for name, number in (("CPU", cpu), ("memory", memory)) if number]
-        answer = f"{level} or more is {basis} of {' and of '.join(full)} of {among}."
-    else:
-        answer = f"Under {level} of CPU and memory is {basis} on each of {among}."
+    among, level = count(tally["measured"] or tally["all"], "node"), percent(cells.HOT)
+    full = [
+        f"1 has {level} or more of its {name}"
+        if number == 1
+        else f"{number:,} have {level} or more of their {name}"
+        for name in ("CPU", "memory")
+        if (number := tally[f"{name.lower()}_{basis}"])
+    ]
+    claim = ", and ".join(f"{part} {basis}" for part in full)
+    answer = f"Of {among}, {claim or f'none has {level} of its CPU or memory {basis}'}."
     if unmeasured := tally["all"] - tally["measured"]:
         answer += f" Usage is unknown for {count(unmeasured, 'node')}."
     return f"{answer} Not ready: {count(tally['down'], 'node')}." if tally["down"] else answer

@@ -9,14 +9,14 @@ from django.utils.http import urlencode
 from monitoring.accounts.roles import audiences
 from monitoring.filters import PodFilter, WorkloadFilter
 from monitoring.kube.pods import Ref
-from monitoring.kube.wording import count, cpu, memory
+from monitoring.kube.wording import count
 from monitoring.models import Cluster, Container, Finding, Pod, User, Workload
 from monitoring.usage.series import Series
 from monitoring.views.findings import open_findings
 from monitoring.views.history import history
 from monitoring.views.tables import ContainerTable, PodTable, WorkloadTable
 from monitoring.web.access import cluster_for, user_of
-from monitoring.web.answers import holding
+from monitoring.web.answers import holding, size
 from monitoring.web.cells import subject_url
 from monitoring.web.tables import Listing, render_page
 
@@ -27,8 +27,8 @@ def _answer(workloads: QuerySet[Workload]) -> str:
     answer = count(tally["all"], "workload")
     answer += f", {tally['unready']:,} with pods that are not ready." if tally["unready"] else "."
     if largest:
-        size = f"{cpu(largest.cpu_requested_m)} and {memory(largest.memory_requested_bytes)}"
-        answer += f" The largest, {largest.name}, requests {size}."
+        requests = size(largest.cpu_requested_m, largest.memory_requested_bytes)
+        answer += f" The largest, {largest.name}, requests {requests}."
     return answer
 
 

@@ -30,6 +30,12 @@ def label_of(key: str) -> str:
     return str(capfirst(" ".join(ACRONYMS.get(word, word) for word in key.split("_"))))
 
 
+def short_name(node: str) -> str:
+    """Without its domain, unless it is an IP address."""
+    host = node.partition(".")[0]
+    return node if host.isdigit() else host or node
+
+
 def pill(text: object, tone: str = "info") -> SafeString:
     """`tone` is good, info, warning or critical."""
     return format_html('<span class="pill tone-{}">{}</span>', tone, text)

@@ -134,7 +134,8 @@ class LinkColumn(WordColumn):
         self.page = page
 
     def render(self, value: str, table: Any) -> str:
-        return format_html('<a href="{}">{}</a>', reverse(self.page, args=[table.cluster_name, value]), value)
+        url = reverse(self.page, args=[table.cluster_name, value])
+        return format_html('<a href="{}" title="{}">{}</a>', url, value, cells.short_name(value))
 
 
 class SubjectColumn(Column):

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from monitoring.kube import wording
 from monitoring.models import Node
-from monitoring.web.cells import share_tone
+from monitoring.web.cells import share_tone, short_name
 
 MEASURES = {
     "cpu_used": "CPU used",
@@ -45,10 +45,12 @@ def heat_map(nodes: QuerySet[Node], measure: str, nodes_url: str) -> HeatMap:
         text = "not ready" if ready is False else wording.percent(share)
         short = "!" if ready is False else "?" if share is None else text.removesuffix("%")
         url = f"{nodes_url}{quote(name)}/"
-        tiles[pool].append((_shade(share, ready), url, name, text, short if dense else text))
+        tiles[pool].append(
+            (_shade(share, ready), url, name, text, short if dense else text, short_name(name))
+        )
     # The table has the same links, so the keyboard can skip a thousand tiles.
     tile = '<a class="tile heat-{0}" href="{1}" title="{2}: {3}"' + (
-        ' aria-label="{2}: {3}" tabindex="-1">{4}</a>' if dense else "><b>{4}</b><span>{2}</span></a>"
+        ' aria-label="{2}: {3}" tabindex="-1">{4}</a>' if dense else "><b>{4}</b><span>{5}</span></a>"
     )
     by_size = sorted(tiles.items(), key=lambda item: (-len(item[1]), item[0]))
     return HeatMap(
