@@ -12,7 +12,7 @@ from monitoring.kube import links
 from monitoring.kube.kinds import KINDS, known_kind
 from monitoring.kube.metrics import Reading, Sample
 from monitoring.kube.owners import WORKLOAD_KINDS, Link, Ownership, is_workload_kind
-from monitoring.kube.pods import Owner, Pod
+from monitoring.kube.pods import Owner, Pod, Ref
 from monitoring.kube.policies import Namespace
 from monitoring.kube.pools import form_pools
 from monitoring.kube.sharing import SharedParts
@@ -175,6 +175,26 @@ class Assembly:
         elif (reading := obj.usage.reading()) and (reading.cpu_n or reading.memory_bytes):
             self._node_usage[obj.metadata.name] = reading
 
+    def forget(self, kind: str, namespace: str = "") -> None:
+        """Drop what was added of a list that could not be read to its end."""
+        tables: dict[str, dict[Any, Any]] = {
+            "Pod": self._pods,
+            "PodMetrics": self._pod_usage,
+            "NodeMetrics": self._node_usage,
+        }
+        for table in (tables.get(kind, {}), self._records[kind], self._links[kind]):
+            for key in [key for key in table if not namespace or key[0] == namespace]:
+                del table[key]
+
+    def owner_refs(self, pods: Iterable[tuple[str, str]]) -> set[Ref]:
+        """The owners that these pods name, and that the owners added so far name in turn."""
+        owned = [(key[0], self._pods[key][1]) for key in pods if key in self._pods]
+        owned += [(link.workload.ref.namespace, link.owner) for link in self._every_link()]
+        return {Ref(ns, o.kind, o.name) for ns, o in owned if o and known_kind(o.api_version, o.kind)}
+
+    def namespaces_with_top_level(self, kind: str) -> set[str]:
+        return {namespace for (namespace, _), link in self._links[kind].items() if link.is_top}
+
     def absent_kinds(self) -> dict[str, Gap]:
         """In a dump, a kind that never appears may well have been left out."""
         missing = (kind for kind in KINDS.values() if kind.name not in self._kinds_seen and not kind.optional)
@@ -190,8 +210,9 @@ class Assembly:
         return Sample(self._sampled_at, self._node_usage, pods)
 
     def snapshot(self, gaps: Mapping[str, Gap], version: str = "") -> Snapshot:
-        every_link = (by_name[key] for by_name in self._links.values() for key in sorted(by_name))
-        pods, workloads = Ownership(every_link, (self._pods[key] for key in sorted(self._pods))).resolve()
+        pods, workloads = Ownership(
+            self._every_link(), (self._pods[key] for key in sorted(self._pods))
+        ).resolve()
         groups = [group for of in self._of("NodePool", "ConfigMap", "MachineAutoscaler") for group in of]
         nodes, pools = form_pools(self._of("Node"), groups)
         namespaces = {namespace.name: namespace for namespace in self._of("Namespace")}
@@ -215,6 +236,9 @@ class Assembly:
             usage=self.sample(),
             gaps=dict(gaps),
         )
+
+    def _every_link(self) -> Iterator[Link]:
+        return (named[key] for _, named in sorted(self._links.items()) for key in sorted(named))
 
     def _of(self, *kinds: str) -> Iterator[Any]:
         return (self._records[kind][key] for kind in kinds for key in sorted(self._records[kind]))

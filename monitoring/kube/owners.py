@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import timedelta
 
 from msgspec.structs import replace
 
@@ -45,6 +46,10 @@ class Link(Record, frozen=True):
     generate_name: str = ""
     run_seconds: int | None = None  # of a Job that completed
 
+    @property
+    def is_top(self) -> bool:
+        return self.owner is None or not is_workload_kind(self.owner.api_version, self.owner.kind)
+
 
 def is_workload_kind(api_version: str, kind: str) -> bool:
     return kind in WORKLOAD_KINDS and known_kind(api_version, kind) is not None
@@ -79,7 +84,7 @@ class Ownership:
         for link in self._links:
             workload = link.workload
             if is_workload_kind(workload.api_version, workload.ref.kind):
-                if not (link.owner and is_workload_kind(link.owner.api_version, link.owner.kind)):
+                if link.is_top:
                     self._register(link)
             elif workload.template and workload.uid not in operators:
                 self._register(link)
@@ -94,7 +99,7 @@ class Ownership:
             return self._register(Link(_bare_workload(pod)))
         link = self._find(pod.namespace, owner) or self._inferred(pod, owner)
         for _ in range(_MAX_CHAIN):
-            if not (link.owner and is_workload_kind(link.owner.api_version, link.owner.kind)):
+            if link.owner is None or link.is_top:
                 break
             link = self._find(pod.namespace, link.owner) or _by_reference(pod.namespace, link.owner)
         return self._register(link)
@@ -119,7 +124,7 @@ class Ownership:
         elif owner.kind == "ReplicationController":
             if stem == pod.annotations.get("openshift.io/deployment-config.name"):
                 parent = Owner("DeploymentConfig", stem, "", "apps.openshift.io/v1")
-        elif owner.kind == "Job" and suffix.isdigit() and Ref(pod.namespace, "CronJob", stem) in self._by_ref:
+        elif owner.kind == "Job" and _is_minute_of_run(suffix, pod):
             parent = Owner("CronJob", stem, "", "batch/v1")
         link = _by_reference(pod.namespace, owner)
         if owner.kind == "Job":
@@ -152,6 +157,13 @@ class Ownership:
 
 def _by_reference(namespace: str, owner: Owner) -> Link:
     return Link(Workload(Ref(namespace, owner.kind, owner.name), owner.api_version, owner.uid))
+
+
+def _is_minute_of_run(suffix: str, pod: Pod) -> bool:
+    """A CronJob names each Job after the minute, counted from 1970, for which it was scheduled."""
+    if not (suffix.isdecimal() and len(suffix) == 8 and pod.created_at):
+        return False
+    return abs(pod.created_at.timestamp() - int(suffix) * 60) < timedelta(days=1).total_seconds()
 
 
 def _bare_workload(pod: Pod) -> Workload:

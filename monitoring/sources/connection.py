@@ -1,21 +1,17 @@
 """How to reach a cluster, and as whom."""
 
-import base64
 import os
 import re
 import ssl
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 
 from monitoring.errors import InputError
-from monitoring.kube.documents import read_document
-from monitoring.kube.resources import MIB
+from monitoring.sources.kubeconfig import Kubeconfig, pem_of
 
-MAX_KUBECONFIG_BYTES = 4 * MIB
 MAX_NAMESPACES = 200
 
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
@@ -55,9 +51,6 @@ class Connection(msgspec.Struct, frozen=True, omit_defaults=True):
     def __repr__(self) -> str:
         return f"<Connection to {self.describe()}>"
 
-    def __rich_repr__(self) -> list[Any]:
-        return [self.describe()]
-
     def describe(self) -> str:
         if self.in_cluster:
             return "the cluster that this runs in"
@@ -84,14 +77,13 @@ def from_token(server: str, token: str, ca: str = "") -> Connection:
 
 def from_uploaded_kubeconfig(data: bytes, context: str = "") -> Connection:
     """Take only inline credentials: the other fields run commands or read files on this machine."""
-    config = _Kubeconfig([read_document(data, "kubeconfig", max_bytes=MAX_KUBECONFIG_BYTES)], "kubeconfig")
-    chosen = config.entry("context", config.context_name(context))
-    fields = config.entry("cluster", chosen.get("cluster")) | config.entry("user", chosen.get("user"))
+    config = Kubeconfig.from_upload(data)
+    fields = config.settings(config.context_name(context))
     if refused := sorted(name for name, value in fields.items() if value and name not in _UPLOADABLE_FIELDS):
         raise InputError(f"An uploaded kubeconfig may not use {', '.join(refused)[:200]}. {_USE_A_TOKEN}")
     text = {name: str(fields.get(name) or "") for name in _UPLOADABLE_FIELDS}
-    certificate = _pem(text["client-certificate-data"], "client certificate")
-    key = _pem(text["client-key-data"], "client key")
+    certificate = pem_of(text["client-certificate-data"], "client certificate")
+    key = pem_of(text["client-key-data"], "client key")
     if bool(certificate) != bool(key) or not (key or text["token"]):
         raise InputError(
             f"The kubeconfig has no token, and no client certificate with its key. {_USE_A_TOKEN}"
@@ -112,49 +104,10 @@ def from_kubeconfig_file(path: str | Path | None, context: str = "") -> Connecti
     files = [file for name in names if name and (file := Path(name).expanduser().absolute()).is_file()]
     if not files:
         raise InputError(f"{names[0]}: no such kubeconfig file")
-    try:
-        documents = [read_document(f.read_bytes(), str(f), max_bytes=MAX_KUBECONFIG_BYTES) for f in files]
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}") from None
     paths = os.pathsep.join(map(str, files))
-    config = _Kubeconfig(documents, paths)
+    config = Kubeconfig.from_files(paths)
     name = config.context_name(context)
-    cluster = config.entry("cluster", config.entry("context", name).get("cluster"))
-    return Connection(str(cluster.get("server", "")), kubeconfig=paths, context=name)
-
-
-class _Kubeconfig:
-    """Several files merge as in kubectl: the first to give a name wins."""
-
-    def __init__(self, documents: list[Any], source: str) -> None:
-        if not all(isinstance(document, dict) for document in documents):
-            raise InputError(f"{source}: not a kubeconfig")
-        self._documents, self._source = documents, source
-
-    def _entries(self, section: str) -> dict[str, dict[str, Any]]:
-        entries: dict[str, dict[str, Any]] = {}
-        for document in self._documents:
-            listed = document.get(f"{section}s")
-            for entry in listed if isinstance(listed, list) else []:
-                if isinstance(entry, dict) and isinstance(entry.get(section), dict):
-                    entries.setdefault(str(entry.get("name")), entry[section])
-        return entries
-
-    def entry(self, section: str, name: object) -> dict[str, Any]:
-        entries = self._entries(section)
-        if str(name) not in entries:
-            known = ", ".join(entries)[:300] or "none"
-            raise InputError(f"{self._source}: no {section} is named {str(name)[:80]!r}; it has {known}")
-        return entries[str(name)]
-
-    def context_name(self, wanted: str) -> str:
-        contexts = list(self._entries("context"))
-        if not contexts:
-            raise InputError(f"{self._source}: not a kubeconfig, as it has no contexts")
-        current = next(filter(None, (document.get("current-context") for document in self._documents)), "")
-        if not (wanted or current or len(contexts) == 1):
-            raise InputError(f"{self._source}: choose a context from {', '.join(contexts)[:300]}")
-        return wanted or str(current) or contexts[0]
+    return Connection(str(config.settings(name).get("server", "")), kubeconfig=paths, context=name)
 
 
 def _server(text: str) -> str:
@@ -176,18 +129,8 @@ def _token(text: str) -> str:
     return token
 
 
-def _pem(text: str, what: str) -> str:
-    try:
-        pem = text if "-----BEGIN" in text else base64.b64decode(text).decode()
-    except ValueError:
-        pem = ""
-    if text.strip() and "-----BEGIN" not in pem:
-        raise InputError(f"The {what} is neither PEM nor PEM in base64.")
-    return "".join(f"{line.strip()}\n" for line in pem.splitlines() if line.strip())
-
-
 def _authority(text: str) -> str:
-    pem = _pem(text, "CA certificate")
+    pem = pem_of(text, "CA certificate")
     if pem:
         try:
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)

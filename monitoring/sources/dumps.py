@@ -1,0 +1,128 @@
+"""Snapshots from files: kubectl output, cluster-info dumps, must-gather, support bundles and manifests."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from monitoring.errors import InputError
+from monitoring.kube.assembly import Assembly
+from monitoring.kube.documents import MAX_DEPTH, parse_documents, read_documents, text_of
+from monitoring.kube.kinds import KINDS, Kind
+from monitoring.kube.snapshot import Snapshot
+from monitoring.kube.wire.autoscalers import STATUS_CONFIG_MAP
+from monitoring.sources.dump_files import DumpFile, files_in
+
+_LOG_START = re.compile(r"^==== START logs for ", re.MULTILINE)
+_LOG_END = re.compile(r"==== END logs for [^\n]*\n?")
+_KIND_NAMES = "|".join(name for name in KINDS if name != "ConfigMap")
+_OUR_KIND = re.compile(rf"""kind["']?\s*:\s*["']?(?:{_KIND_NAMES})(?:List)?\b""")
+# Older support bundles hold bare arrays of objects with no kind, which only the file's place tells.
+_BUNDLE_PLACE = re.compile(r"cluster-resources/([a-z]+)(?:/[^/]+)?(?<!-errors)\.json$")
+_BUNDLE_KINDS = {kind.plural: kind for kind in KINDS.values() if not kind.name.endswith("Metrics")} | {
+    "pvs": KINDS["PersistentVolume"],
+    "pvcs": KINDS["PersistentVolumeClaim"],
+}
+
+
+class Dump(NamedTuple):
+    snapshot: Snapshot
+    files_read: int
+    files_skipped: int
+
+
+def read_dumps(
+    paths: Sequence[str], *, at: datetime | None = None, names: Mapping[str, str] | None = None
+) -> Dump:
+    """Read files, folders, archives and `-` as one cluster. `names` gives errors an upload's own name."""
+    assembly, read, skipped = Assembly(at), 0, 0
+    shown = {"-": "standard input", **(names or {})}
+    for path in paths:
+        name, read_before = shown.get(path, path), read
+        for file in files_in(path, name):
+            if _add_file(assembly, file):
+                read += 1
+            else:
+                skipped += 1
+        if read == read_before:
+            raise InputError(f"{name}: holds no Kubernetes objects as JSON or YAML")
+    return Dump(assembly.snapshot(assembly.absent_kinds()), read, skipped)
+
+
+def read_manifests(text: str, source: str = "manifests") -> Snapshot:
+    """The snapshot of pasted YAML or JSON."""
+    assembly = Assembly()
+    for number, document in enumerate(read_documents(text, source), 1):
+        try:
+            if not _add_document(assembly, document):
+                raise InputError(f"document {number} has no apiVersion or no kind")
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+    snapshot = assembly.snapshot(assembly.absent_kinds())
+    if not (snapshot.workloads or snapshot.nodes):
+        raise InputError(f"{source}: there is no workload, pod or node in this text")
+    return snapshot
+
+
+def _add_file(assembly: Assembly, file: DumpFile) -> bool:
+    if not file.data:
+        return False
+    try:
+        try:
+            return assembly.add_document(_storable(file.data)) or _add_text(
+                assembly, file, text_of(file.data)
+            )
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return _add_text(assembly, file, text_of(file.data))  # anything but one plain JSON document
+    except RecursionError:
+        raise InputError(f"{file.name}: nested more than {MAX_DEPTH} levels deep") from None
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
+
+
+def _add_text(assembly: Assembly, file: DumpFile, text: str) -> bool:
+    place = _BUNDLE_PLACE.search(file.name)
+    kind = _BUNDLE_KINDS.get(place[1]) if place else None
+    # A damaged file that holds our kinds is an error: skipping it would give wrong totals.
+    is_ours = file.named or kind or _OUR_KIND.search(text)
+    if not (is_ours or "containers" in text or STATUS_CONFIG_MAP in text):
+        return False
+    found, stray = False, 0
+    try:
+        for number, document in enumerate(parse_documents(_without_logs(text)), 1):
+            if _add_document(assembly, document, kind):
+                found = True
+            elif isinstance(document, dict) and document.get("kind") in list(KINDS):
+                stray = stray or number
+    except InputError:
+        if is_ours:
+            raise
+    if stray:
+        raise InputError(f"document {stray} has no apiVersion")
+    return found
+
+
+def _add_document(assembly: Assembly, document: object, kind: Kind | None = None) -> bool:
+    if isinstance(document, list):
+        if kind is None:
+            return sum(_add_document(assembly, item) for item in document) > 0
+        document = {"apiVersion": kind.api_version, "kind": f"{kind.name}List", "items": document}
+    try:
+        return assembly.add_document(_storable(msgspec.json.encode(document)))
+    except UnicodeEncodeError:
+        raise InputError("it holds text that is not valid Unicode") from None
+
+
+def _storable(data: bytes) -> bytes:
+    """PostgreSQL refuses text with a NUL in it."""
+    return data.replace(rb"\u0000", rb"\ufffd")
+
+
+def _without_logs(text: str) -> str:
+    """`kubectl cluster-info dump` prints each container's log between the lists."""
+    if "==== START logs for " not in text:
+        return text
+    first, *logged = _LOG_START.split(text)
+    return "".join([first, *(after for part in logged for after in _LOG_END.split(part)[1:][-1:])])

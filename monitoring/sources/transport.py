@@ -1,0 +1,256 @@
+"""Requests to one cluster's API server, all within one deadline."""
+
+import threading
+import time
+import urllib.request
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import timedelta
+from ipaddress import ip_address, ip_network
+from typing import Any, NamedTuple, Self, TypeVar
+from urllib.parse import quote, unquote, urlencode, urlsplit
+
+import msgspec
+import urllib3
+from urllib3 import exceptions
+
+from monitoring.errors import SourceError
+from monitoring.kube.resources import MIB
+from monitoring.sources.connection import Connection
+from monitoring.sources.credentials import Credentials, load_credentials
+
+JSON = "application/json"
+CONNECTIONS = 6
+MAX_REPLY_BYTES = 1024 * MIB
+
+_CONNECT_SECONDS = 10
+_REPLY_SECONDS = 65  # the API server gives up after 60
+_MAX_ATTEMPTS = 10
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+_Decoded = TypeVar("_Decoded")
+
+
+class ApiError(SourceError):
+    """The server answered, with an error."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class _Status(msgspec.Struct):
+    kind: str
+    message: str
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+    retry_after: float | None = None  # in seconds
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def message(self) -> str:
+        """The API server's explanation. Any other body is someone else's page, and is not shown."""
+        try:
+            return " ".join(msgspec.json.decode(self.body, type=_Status).message.split())
+        except (ValueError, RecursionError):
+            return ""
+
+
+class Transport:
+    """Safe to share between threads. Only reads are ever repeated after the server has taken them."""
+
+    def __init__(self, connection: Connection, timeout: timedelta) -> None:
+        self._connection = connection
+        self._timeout = timeout
+        self._deadline = time.monotonic() + timeout.total_seconds()
+        self._closed = threading.Event()
+        self._renewing = threading.Lock()
+        self._session = self._sign_in()
+        self.server = self._session[0].server
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._session[1].clear()
+
+    def get(
+        self, path: str, into: type[_Decoded], query: Mapping[str, Any] | None = None, accept: str = JSON
+    ) -> _Decoded:
+        return self.decode(self.request("GET", path, query=query, accept=accept), path, into)
+
+    def decode(self, reply: Reply, path: str, into: type[_Decoded]) -> _Decoded:
+        """The body of a successful reply; any other raises ApiError."""
+        if not reply.ok:
+            token = self._session[0].token
+            message = reply.message.replace(token, "...") if token else reply.message
+            cause = f": {message[:400]}" if message else "."
+            raise ApiError(f"{self.server} answered {reply.status} to {path}{cause}", reply.status)
+        try:
+            return msgspec.json.decode(reply.body, type=into)
+        except (ValueError, RecursionError):
+            raise SourceError(
+                f"{self.server} does not answer {path} as a Kubernetes API server does."
+            ) from None
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, Any] | None = None,
+        body: object = None,
+        content_type: str = JSON,
+        accept: str = JSON,
+    ) -> Reply:
+        """Any answer but a refusal of the credentials is returned. SourceError means that none came."""
+        target = quote(path, safe="/:") + (f"?{urlencode(query)}" if query else "")
+        headers = {"Accept": accept, "Accept-Encoding": "gzip", "User-Agent": "cluster-guardrails"}
+        payload = None if body is None else msgspec.json.encode(body)
+        if payload:
+            headers["Content-Type"] = content_type
+        for attempt in range(1, _MAX_ATTEMPTS + 1):
+            try:
+                reply = self._send_signed_in(method, target, headers, payload)
+            except exceptions.ProtocolError:
+                if method != "GET" or attempt > 2:
+                    raise SourceError(f"The connection to {self.server} broke off.") from None
+                continue
+            if method != "GET" or reply.retry_after is None or attempt == _MAX_ATTEMPTS:
+                break
+            if reply.retry_after >= self._seconds_left():
+                raise SourceError(
+                    f"{self.server} is throttling requests ({reply.status}) past the time limit."
+                )
+            self._closed.wait(reply.retry_after)
+        return reply
+
+    def _send_signed_in(self, method: str, target: str, headers: dict[str, str], body: bytes | None) -> Reply:
+        session = self._session
+        reply = self._send(session, method, target, headers, body)
+        if reply.status == 401:
+            with self._renewing:
+                if self._session is session:
+                    self._session = self._sign_in()
+            reply = self._send(self._session, method, target, headers, body)
+        if reply.status == 401:
+            raise ApiError(f"{self.server} refused the credentials (401); they may have expired.", 401)
+        return reply
+
+    def _send(
+        self,
+        session: tuple[Credentials, urllib3.PoolManager],
+        method: str,
+        target: str,
+        headers: dict[str, str],
+        body: bytes | None,
+    ) -> Reply:
+        credentials, pool = session
+        if credentials.token:
+            headers = headers | {"Authorization": f"Bearer {credentials.token}"}
+        left = self._seconds_left()
+        timeout = urllib3.Timeout(connect=min(left, _CONNECT_SECONDS), read=min(left, _REPLY_SECONDS))
+        try:
+            response = pool.request(
+                method,
+                credentials.server + target,
+                body=body,
+                headers=headers,
+                timeout=timeout,
+                retries=False,
+                redirect=False,
+                preload_content=False,
+            )
+            return Reply(response.status, self._read(response), _retry_after(response))
+        except exceptions.ProtocolError:
+            raise
+        except (exceptions.HTTPError, ValueError) as error:
+            raise SourceError(f"Cannot reach {credentials.server}: {_cause(error)}.") from None
+
+    def _read(self, response: urllib3.BaseHTTPResponse) -> bytes:
+        chunks, size = [], 0
+        for chunk in response.stream(4 * MIB, decode_content=True):
+            chunks.append(chunk)
+            size += len(chunk)
+            self._seconds_left()
+            if size > MAX_REPLY_BYTES:
+                raise SourceError(f"{self.server} sent a reply of over {MAX_REPLY_BYTES // MIB:,} MiB.")
+        return b"".join(chunks)
+
+    def _seconds_left(self) -> float:
+        left = self._deadline - time.monotonic()
+        if left <= 0 or self._closed.is_set():
+            limit = f"{self._timeout.total_seconds():g} s"
+            raise SourceError(f"Reading {self._connection.describe()} took longer than {limit}.")
+        return left
+
+    def _sign_in(self) -> tuple[Credentials, urllib3.PoolManager]:
+        credentials = load_credentials(self._connection, self._seconds_left())
+        try:
+            return credentials, _pool_for(credentials)
+        except ValueError:
+            raise SourceError("The server or proxy address is not a valid http or https URL.") from None
+
+
+def _pool_for(credentials: Credentials) -> urllib3.PoolManager:
+    url = urlsplit(credentials.server)
+    options: dict[str, Any] = {"maxsize": CONNECTIONS}
+    if url.scheme == "https":
+        options |= {"ssl_context": credentials.tls, "cert_reqs": credentials.tls.verify_mode}
+        options |= {"server_hostname": credentials.tls_server_name or None}
+    elif url.hostname not in _LOOPBACK:
+        raise SourceError(f"{credentials.server or 'The server'} is not an https address.")
+    proxy = credentials.proxy or _proxy_from_environment(url.hostname or "", url.netloc)
+    if not proxy:
+        return urllib3.PoolManager(**options)
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    login = urllib3.util.parse_url(proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
+    return urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
+
+
+def _proxy_from_environment(host: str, host_and_port: str) -> str:
+    """As in kubectl, NO_PROXY may hold address ranges, and loopback is never proxied."""
+    proxies = urllib.request.getproxies_environment()
+    if host in _LOOPBACK or urllib.request.proxy_bypass(host_and_port):
+        return ""
+    for entry in proxies.get("no", "").split(","):
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(entry.strip(), strict=False):
+                return ""
+    return proxies.get("https", "")
+
+
+def _retry_after(response: urllib3.BaseHTTPResponse) -> float | None:
+    header = response.headers.get("Retry-After", "")
+    if response.status != 429 and not (response.status >= 500 and header):
+        return None
+    return float(header) if header.isdecimal() else 1.0
+
+
+def _cause(error: Exception) -> str:
+    """In our own words: the library's may quote a header or a proxy's password."""
+    if isinstance(error, exceptions.ProxyError):
+        return "the proxy did not connect to it; check HTTPS_PROXY and NO_PROXY"
+    if isinstance(error, exceptions.NameResolutionError):
+        return "the name is unknown to DNS"
+    if isinstance(error, exceptions.NewConnectionError):
+        return str(getattr(error.__cause__, "strerror", None) or "no connection").lower()
+    if isinstance(error, exceptions.TimeoutError):
+        return "it did not answer in time"
+    if isinstance(error, exceptions.SSLError):
+        if reason := getattr(error.args[0], "verify_message", ""):
+            return f"its certificate is not trusted ({reason.rstrip('.')}); check the CA and the server name"
+        return "the TLS handshake failed"
+    return (
+        "its reply is damaged"
+        if isinstance(error, exceptions.DecodeError)
+        else "the address or token is malformed"
+    )
