@@ -64,6 +64,7 @@ def redis_url():
 def smtp(settings):
     """A mailbox. Django in this process sends to it; give other processes `smtp.url` as EMAIL_URL."""
     with run_smtp() as mailbox:
+        settings.MAIL_ENABLED = True
         settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
         settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", mailbox.port
         yield mailbox
