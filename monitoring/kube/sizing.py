@@ -71,7 +71,7 @@ def resized(sizes: Sequence[Size], reports: Iterable[ContainerReport], *, infeas
     return result
 
 
-def _peak(parts: Sequence[tuple[Role, Millis]]) -> Millis:
+def pod_peak(parts: Sequence[tuple[Role, Millis]]) -> Millis:
     """An init container runs beside the sidecars declared before it, and the rest run together."""
     if len(parts) == 1:
         return parts[0][1]
@@ -91,10 +91,10 @@ def _pod_level(quantities: Quantities) -> Millis:
 
 def pod_size(spec: Spec, sizes: Sequence[Size]) -> tuple[Resources, Resources]:
     """The whole pod's requests and limits."""
-    requests = _peak([(size.role, size.requests) for size in sizes])
+    requests = pod_peak([(size.role, size.requests) for size in sizes])
     limits = {
         name: limit
-        for name, limit in _peak([(size.role, size.limits) for size in sizes]).items()
+        for name, limit in pod_peak([(size.role, size.limits) for size in sizes]).items()
         if name not in _OPEN_ENDED or all(name in size.limits for size in sizes if size.role != "init")
     }
     if spec.resources.requests or spec.resources.limits:
