@@ -118,6 +118,9 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+HISTORY_DAYS = env.int("GUARDRAILS_HISTORY_DAYS", 30)  # of containers, workloads and nodes
+SUMMARY_HISTORY_DAYS = env.int("GUARDRAILS_SUMMARY_HISTORY_DAYS", 430)  # of namespaces, pools and clusters
+
 MAIL_ENABLED = bool(env.str("EMAIL_URL", ""))
 if MAIL_ENABLED:
     vars().update(env.email_url("EMAIL_URL"))

@@ -393,6 +393,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="OpenHour",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("hour", models.IntegerField()),
+                ("last_sample", models.BigIntegerField()),
+                ("packed", models.BinaryField()),
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="monitoring.cluster"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Pod",
             fields=[
                 (
@@ -508,6 +528,54 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="StoredInterim",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("after", models.DateTimeField()),
+                ("packed", models.BinaryField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="interims",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StoredOomKill",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("namespace", models.TextField()),
+                ("kind", models.TextField()),
+                ("name", models.TextField()),
+                ("container", models.TextField()),
+                ("at", models.DateTimeField()),
+                ("limit_bytes", models.BigIntegerField(null=True)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="oom_kills",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="StoredSnapshot",
             fields=[
                 (
@@ -525,6 +593,24 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="snapshots",
                         to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StoredTrends",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("packed", models.BinaryField()),
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="monitoring.cluster"
                     ),
                 ),
             ],
@@ -676,6 +762,79 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="UsageSample",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("minute", models.BigIntegerField()),
+                ("read_at", models.DateTimeField(null=True)),
+                ("folded", models.BooleanField(default=False)),
+                ("nodes", models.BinaryField()),
+                ("packed", models.BinaryField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="usage_samples",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="UsageSeries",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("level", models.TextField()),
+                ("namespace", models.TextField()),
+                ("kind", models.TextField()),
+                ("name", models.TextField()),
+                ("container", models.TextField()),
+                ("added_at", models.DateTimeField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="usage_series",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="UsageDay",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.IntegerField()),
+                ("packed", models.BinaryField()),
+                (
+                    "series",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="days",
+                        to="monitoring.usageseries",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Workload",
             fields=[
                 (
@@ -820,6 +979,16 @@ class Migration(migrations.Migration):
             model_name="source",
             constraint=models.UniqueConstraint(fields=("cluster", "kind"), name="source_kind"),
         ),
+        migrations.AddConstraint(
+            model_name="storedinterim",
+            constraint=models.UniqueConstraint(fields=("cluster", "after"), name="interim_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="storedoomkill",
+            constraint=models.UniqueConstraint(
+                fields=("cluster", "namespace", "kind", "name", "container", "at"), name="oom_kill_key"
+            ),
+        ),
         migrations.AddIndex(
             model_name="storedsnapshot",
             index=models.Index(fields=["cluster", "taken_at"], name="monitoring__cluster_2fff43_idx"),
@@ -831,6 +1000,20 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="namespace",
             index=models.Index(fields=["cluster", "name"], name="monitoring__cluster_a097df_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="usagesample",
+            constraint=models.UniqueConstraint(fields=("cluster", "minute"), name="usage_sample_minute"),
+        ),
+        migrations.AddConstraint(
+            model_name="usageseries",
+            constraint=models.UniqueConstraint(
+                fields=("cluster", "level", "namespace", "kind", "name", "container"), name="usage_series_key"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="usageday",
+            constraint=models.UniqueConstraint(fields=("series", "day"), name="usage_day_key"),
         ),
         migrations.AddIndex(
             model_name="workload",

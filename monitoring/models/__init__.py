@@ -4,6 +4,15 @@ from monitoring.models.finding import CheckRun, Finding, FindingEvent
 from monitoring.models.job import Job
 from monitoring.models.poll import Poll, StoredSnapshot
 from monitoring.models.state import Container, Namespace, Node, Pod, Pool, Workload
+from monitoring.models.usage import (
+    OpenHour,
+    StoredInterim,
+    StoredOomKill,
+    StoredTrends,
+    UsageDay,
+    UsageSample,
+    UsageSeries,
+)
 
 __all__ = [
     "CheckRun",
@@ -15,13 +24,20 @@ __all__ = [
     "Job",
     "Namespace",
     "Node",
+    "OpenHour",
     "Pod",
     "Poll",
     "Pool",
     "Source",
+    "StoredInterim",
+    "StoredOomKill",
     "StoredSnapshot",
+    "StoredTrends",
     "Tenant",
     "Token",
+    "UsageDay",
+    "UsageSample",
+    "UsageSeries",
     "User",
     "Workload",
 ]

@@ -48,7 +48,8 @@ def fold(
     read = ~(np.isnan(usage[CPU]) & np.isnan(usage[MEMORY]))
     seconds = np.broadcast_to(np.asarray(interval, np.float64), at.shape)
     hourly[:, Field.COVERAGE], replicas = _coverage(cell[read], at[read], seconds[read], len(rows))
-    keys = weights = np.empty(0, np.int64)
+    keys: Integers = np.empty(0, np.int64)
+    weights = keys
     if per_replica:
         hourly[:, Field.REPLICAS] = replicas
         last_hour = 23 - (replicas[:, ::-1] > 0).argmax(axis=1)

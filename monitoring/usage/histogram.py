@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
+Marks = NDArray[np.bool_]
 
 GROWTH = 1.015
 SMALLEST = 0.1  # the first bucket holds everything up to this

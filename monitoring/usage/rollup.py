@@ -17,6 +17,9 @@ FIELDS = len(Field)
 RESOURCE_FLAG = {CPU: 0, MEMORY: BUCKETS}
 NEWEST_FLAG = 2 * BUCKETS
 
+_USAGE_PEAKS = [Field.CPU_PEAK, Field.MEMORY_PEAK]
+_DECLARED = slice(Field.CPU_REQUEST, Field.NODES + 1)  # the API knows these better than any exporter
+_MISSED_SHARE = 0.1  # of an hour: a source that missed more than this may have missed the peak
 _HEADER = struct.Struct("<HH")  # how many fields and histogram entries follow
 
 
@@ -67,6 +70,16 @@ class Rollup(NamedTuple):
         totals = np.bincount(keys, np.concatenate((my_seconds, newer.seconds)))
         used = (totals > 0).nonzero()[0]
         return Rollup(hourly, used, totals[used].round().clip(min=1).astype(np.int64))
+
+    def refined_by(self, measured: "Rollup") -> "Rollup":
+        """Like `replaced_by`, for a second source of the same hours, which must not lose us what we saw."""
+        if not len(measured.keys):  # totals: the minute samples are the finer source
+            return measured.replaced_by(self)
+        hourly = measured.hourly.copy()
+        hourly[_USAGE_PEAKS] = np.fmax(hourly[_USAGE_PEAKS], self.hourly[_USAGE_PEAKS])
+        hourly[_DECLARED] = np.where(np.isnan(self.hourly[_DECLARED]), hourly[_DECLARED], np.nan)
+        hourly[Field.TRUE_PEAKS, hourly[Field.COVERAGE] < self.hourly[Field.COVERAGE] - _MISSED_SHARE] = 0
+        return self.replaced_by(measured._replace(hourly=hourly))
 
     def _weights(self) -> Floats:
         """How much each hour put into the histograms."""

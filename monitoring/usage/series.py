@@ -1,5 +1,6 @@
 """What history is kept of. Nothing here needs numpy, so models and polls may import it."""
 
+from datetime import datetime
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
@@ -85,3 +86,8 @@ class Field(IntEnum):
     ) -> "Field":
         """The figure of "cpu", "memory" or "gpu"."""
         return cls[f"{resource}_{figure}".upper()]
+
+
+class OomKill(NamedTuple):
+    at: datetime
+    limit_bytes: int | None
