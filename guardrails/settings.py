@@ -7,6 +7,7 @@ import environ
 import platformdirs
 
 from guardrails.keys import key
+from monitoring.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
 env = environ.Env()
 
@@ -125,6 +126,7 @@ MAIL_ENABLED = bool(env.str("EMAIL_URL", ""))
 if MAIL_ENABLED:
     vars().update(env.email_url("EMAIL_URL"))
 EMAIL_TIMEOUT = 30
+DIGEST_HOUR = env.int("GUARDRAILS_DIGEST_HOUR", 7) % 24  # UTC
 DEFAULT_FROM_EMAIL = (
     env.str("GUARDRAILS_FROM_EMAIL", "") or f"Cluster Guardrails <guardrails@{_public.hostname}>"
 )

@@ -1,5 +1,5 @@
 """The REST API for clusters and findings."""
 
-from monitoring.registry import Area
+from monitoring.registry import Area, MenuItem
 
-AREA = Area()
+AREA = Area(api=["monitoring.api.urls"], menu=[MenuItem("API", "api:docs", "Site")])

@@ -1,5 +1,6 @@
 from monitoring.models.accounts import Grant, Tenant, Token, User
 from monitoring.models.cluster import Cluster, Source
+from monitoring.models.digest import DigestMark
 from monitoring.models.finding import CheckRun, Finding, FindingEvent
 from monitoring.models.job import Job
 from monitoring.models.poll import Poll, StoredSnapshot
@@ -18,6 +19,7 @@ __all__ = [
     "CheckRun",
     "Cluster",
     "Container",
+    "DigestMark",
     "Finding",
     "FindingEvent",
     "Grant",

@@ -1,0 +1,1 @@
+"""Mail: who gets it, what it says, and delivering it."""

@@ -1,0 +1,73 @@
+"""The caller's own account and tokens."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import generics, serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from monitoring.api.base import Endpoint
+from monitoring.api.listing import Ordering
+from monitoring.models import Token, User
+
+
+class AccountSerializer(serializers.ModelSerializer[User]):
+    site_admin = serializers.BooleanField(source="is_superuser", read_only=True)
+    wants_digest = serializers.BooleanField(
+        allow_null=True, required=False, help_text="Null is the default: on for admins, off for others."
+    )
+
+    class Meta:
+        model = User
+        fields = ["username", "site_admin", "email", "wants_digest"]
+        read_only_fields = ["username"]
+
+
+class TokenSerializer(serializers.ModelSerializer[Token]):
+    class Meta:
+        model = Token
+        fields = ["id", "name", "prefix", "can_write", "created_at", "expires_at"]
+
+
+class NewTokenSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=100)
+    days = serializers.IntegerField(min_value=1, max_value=Token.MAX_DAYS, default=Token.DEFAULT_DAYS)
+    can_write = serializers.BooleanField(default=False)
+
+
+class Account(Endpoint, generics.RetrieveUpdateAPIView[User]):
+    """Whose token this is, and where their daily digest goes."""
+
+    serializer_class = AccountSerializer
+    http_method_names = ["get", "head", "patch"]
+
+    def get_object(self) -> User:
+        return self.user
+
+
+class OwnTokens(Endpoint, generics.GenericAPIView[Token]):
+    queryset = Token.objects.none()
+    serializer_class = TokenSerializer
+    filter_backends = (Ordering,)
+
+    def get_queryset(self) -> QuerySet[Token]:
+        return self.user.tokens.order_by("-created_at")
+
+
+class TokenList(OwnTokens, generics.ListAPIView[Token]):
+    """Your tokens. Their secrets are not kept."""
+
+    @extend_schema(
+        request=NewTokenSerializer,
+        responses={201: inline_serializer("Secret", {"token": serializers.CharField()})},
+    )
+    def post(self, request: Request) -> Response:
+        """Make a token. It is shown only here."""
+        secret = Token.issue(self.user, **self.validated(NewTokenSerializer))
+        return Response({"token": secret}, status.HTTP_201_CREATED)
+
+
+class TokenDetail(OwnTokens, generics.DestroyAPIView[Token]):
+    """Revoke one of your tokens."""
