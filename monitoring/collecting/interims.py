@@ -2,6 +2,7 @@
 
 import logging
 import zlib
+from datetime import timedelta
 
 import msgspec
 
@@ -9,9 +10,12 @@ from monitoring.errors import SourceError
 from monitoring.kube.metrics import Sample
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster
+from monitoring.sources.connection import Connection
 from monitoring.usage.interim import Churn, Interim
 
 logger = logging.getLogger(__name__)
+
+READ_TIMEOUT = timedelta(seconds=30)
 
 
 def at_its_busiest(cluster: Cluster, polled: Snapshot) -> Snapshot:
@@ -23,21 +27,26 @@ def advance(cluster: Cluster, polled: Snapshot, sample: Sample) -> Churn:
     """How the cluster now differs from the poll. Fetches the pods and nodes that are new."""
     if cluster.origin != Cluster.Origin.LIVE:
         return Churn()
-    from monitoring.sources import live
-
     interim = _load(cluster, polled)
     try:
-        strangers = interim.strangers(polled, sample)
-        pods, workloads = live.read_new_pods(cluster.connection, polled, strangers) if strangers else ((), ())
-        nodes = live.read_nodes(cluster.connection, polled) if interim.nodes_changed(polled, sample) else None
+        interim = _caught_up(interim, cluster.connection, polled, sample)
     except SourceError as error:
         # The known pods' readings are still worth keeping, and the next sample asks again.
         logger.warning("New pods and nodes of %s could not be read: %s", cluster.name, error)
         return interim.latest
-    interim = interim.after(polled, sample, pods, workloads, nodes)
     packed = zlib.compress(msgspec.msgpack.encode(interim), 1)
     cluster.interims.update_or_create(after=polled.at, defaults={"packed": packed})
     return interim.latest
+
+
+def _caught_up(interim: Interim, connection: Connection, polled: Snapshot, sample: Sample) -> Interim:
+    from monitoring.sources.live import read_new_pods, read_nodes
+
+    nodes = read_nodes(connection, timeout=READ_TIMEOUT) if interim.nodes_changed(polled, sample) else None
+    names = interim.strangers(polled, sample)
+    found = read_new_pods(connection, polled, names, timeout=READ_TIMEOUT) if names else polled
+    pods = [found.pod_by_name[name] for name in names if name in found.pod_by_name]
+    return interim.after(polled, sample, pods, found.workloads, nodes)
 
 
 def _load(cluster: Cluster, polled: Snapshot) -> Interim:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from monitoring.checks.facts import RECENT_USAGE_SPAN, RecentNodeUsage
 from monitoring.collecting import interims, judging, oom_kills, runtimes, snapshots, state
+from monitoring.errors import SourceError
 from monitoring.jobs.running import Run
 from monitoring.kube.metrics import Reading, Sample
 from monitoring.kube.snapshot import Snapshot
@@ -84,4 +85,9 @@ def _read(cluster: Cluster, polled: Snapshot, now: datetime) -> Sample:
         return demo_sample(now)
     from monitoring.sources.live import read_usage
 
-    return read_usage(cluster.connection)
+    try:
+        return read_usage(cluster.connection, timeout=interims.READ_TIMEOUT)
+    except SourceError:
+        if polled.knows("PodMetrics") or polled.knows("NodeMetrics"):
+            raise
+        return Sample()  # the pages already say that metrics are missing, and runtimes have other signals

@@ -91,15 +91,20 @@ def add_pods(ledger: Ledger, pods: Sequence[PodTrack]) -> None:
 
 
 def add_node(
-    ledger: Ledger, name: str, pool: str | None, usage: Usage, allocatable: Resources | None
+    ledger: Ledger,
+    name: str,
+    pool: str | None,
+    usage: Usage,
+    allocatable: Resources | None,
+    present: Marks | bool = False,
 ) -> None:
-    """Call it before the node's pods are added. It exists in the steps that have readings."""
+    """Call it before the node's pods are added. It exists where it is `present` or has readings."""
     ledger.pools[name] = pool
-    track: dict[Field, Floats | float] = dict(zip(USAGE, usage, strict=True))
-    track |= zip(CAPACITY, (*_amounts(allocatable), 1), strict=True)
-    running, figures = _flattened(ledger, [track])
-    row, steps = running.nonzero()
-    ledger.add_totals(ledger.total_numbers([Series.of_node(name)])[row], steps, figures)
+    steps = np.flatnonzero(present | ~np.isnan(usage).all(axis=0))
+    figures = {field: values[steps] for field, values in zip(USAGE, usage, strict=True)}
+    for field, amount in zip(CAPACITY, (*_amounts(allocatable), 1.0), strict=True):
+        figures[field] = np.full(len(steps), amount)
+    ledger.add_totals(ledger.total_numbers([Series.of_node(name)]).repeat(len(steps)), steps, figures)
 
 
 def _amounts(resources: Resources | None) -> tuple[float, ...]:
