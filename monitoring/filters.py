@@ -45,7 +45,8 @@ class ClusterRowFilter(FilterSet):  # type: ignore[misc]
         super().__init__(*args, **options)
         for among in self.filters.values():
             if isinstance(among, Among):
-                among.extra["widget"] = forms.Select(choices=partial(among.choices, self.queryset))
+                lazy_choices: Any = partial(among.choices, self.queryset)  # the API never asks for them
+                among.extra["widget"] = forms.Select(choices=lazy_choices)
 
 
 class NodeFilter(ClusterRowFilter):

@@ -70,7 +70,7 @@ def chart(context: Context, shown: Chart) -> dict[str, Any]:
     page_state = context.render_context.dicts[0]
     first = bool(shown.data) and "plotly" not in page_state
     if first:
-        page_state["plotly"] = True
+        page_state["plotly"] = "loaded"
     return {"chart": shown, "figure": json_script(shown.figure), "script": first and script_url()}
 
 
@@ -79,7 +79,12 @@ def code(text: str) -> dict[str, Any]:
     return {"text": text}
 
 
-@register.simple_block_tag  # type: ignore[attr-defined,untyped-decorator,unused-ignore]
+@register.simple_block_tag
+def code_block(content: str) -> str:
+    return render_to_string("parts/code.html", {"text": content})
+
+
+@register.simple_block_tag
 def card(content: str, title: str = "", note: str = "", flush: bool = False) -> str:
     """`flush` leaves out the padding, for tables and lists."""
     return render_to_string(
@@ -87,7 +92,7 @@ def card(content: str, title: str = "", note: str = "", flush: bool = False) -> 
     )
 
 
-@register.simple_block_tag  # type: ignore[attr-defined,untyped-decorator,unused-ignore]
+@register.simple_block_tag
 def notice(content: str, tone: str = "info") -> str:
     return format_html('<div class="notice tone-{}"><div>{}</div></div>', tone, content)
 

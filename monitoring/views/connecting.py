@@ -1,5 +1,6 @@
 """Adding a cluster, replacing its credentials, and testing them first."""
 
+import msgspec
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,8 +8,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 
 from monitoring.collecting import clusters
+from monitoring.collecting.importing import start_import
 from monitoring.errors import InputError
 from monitoring.models import Job
+from monitoring.sources.access import AccessReport
 from monitoring.views.connection_forms import ConnectionForm, DumpForm, KubeconfigForm, NameForm, TokenForm
 from monitoring.web.access import cluster_for, site_admin, user_of
 
@@ -40,9 +43,7 @@ def add_page(request: HttpRequest) -> HttpResponse:
         try:
             if isinstance(form, ConnectionForm):
                 return redirect("cluster", clusters.add(name, form.connection, by=user).name)
-            from monitoring.collecting.importing import start_import
-
-            return redirect("cluster-import", start_import(name, form.cleaned_data["files"], by=user).pk)
+            return redirect("cluster-import", start_import(name, form.cleaned_data["dump"], by=user).pk)
         except InputError as error:
             naming.add_error("name", str(error))
     context = {
@@ -82,9 +83,10 @@ def credentials_page(request: HttpRequest, cluster: str) -> HttpResponse:
     return render(request, "pages/connect.html", context)
 
 
-def test_result(request: HttpRequest, pk: int) -> HttpResponse:
+def result_of_test(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(Job.objects.visible_to(user_of(request)), kind="test-connection", pk=pk)
-    return render(request, "pages/connection_test.html", {"job": job})
+    report = msgspec.convert(job.result, AccessReport | None)
+    return render(request, "pages/connection_test.html", {"job": job, "report": report})
 
 
 def import_page(request: HttpRequest, pk: int) -> HttpResponse:

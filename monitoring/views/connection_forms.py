@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from monitoring.collecting.importing import Upload, check_upload_size
 from monitoring.errors import InputError
 from monitoring.sources import connection as connections
 from monitoring.sources.connection import Connection
@@ -71,9 +72,7 @@ class FilesInput(forms.FileInput):
 class DumpField(forms.Field):
     widget = FilesInput
 
-    def to_python(self, value: Any) -> list[tuple[str, bytes]]:
-        from monitoring.collecting.importing import check_upload_size
-
+    def to_python(self, value: Any) -> list[Upload]:
         try:
             check_upload_size(sum(file.size for file in value))
         except InputError as error:
@@ -82,6 +81,7 @@ class DumpField(forms.Field):
 
 
 class DumpForm(forms.Form):
-    files = DumpField(
-        help_text="JSON or YAML, or a .tar.gz or .zip of a must-gather, support bundle or cluster-info dump."
+    dump = DumpField(
+        label="Files",
+        help_text="JSON or YAML, or a .tar.gz or .zip of a must-gather, support bundle or cluster-info dump.",
     )

@@ -38,7 +38,7 @@ urlpatterns = [
     path("clusters/<str:cluster>/", include(of_cluster)),
     path("add-cluster/", connecting.add_page, name="cluster-add"),
     path("add-cluster/imports/<int:pk>/", connecting.import_page, name="cluster-import"),
-    path("connection-tests/<int:pk>/", connecting.test_result, name="connection-test"),
+    path("connection-tests/<int:pk>/", connecting.result_of_test, name="connection-test"),
     path("account/", account.account_page, name="account"),
     path("account/tokens/<int:pk>/revoke/", account.revoke_token, name="token-revoke"),
     path("jobs/<int:pk>/", jobs.progress, name="job-progress"),

@@ -51,7 +51,7 @@ class WordColumn(Column):
 class NumberColumn(Column):
     css = "number"
     largest_first = True
-    absent = cells.UNKNOWN
+    absent: str | None = cells.UNKNOWN
 
     def render(self, value: float) -> str:
         return f"{round(value, 1):,.15g}"

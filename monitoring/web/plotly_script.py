@@ -3,6 +3,7 @@
 import gzip
 from functools import cache
 from importlib.metadata import distribution, version
+from pathlib import Path
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
@@ -14,7 +15,7 @@ YEAR_SECONDS = 365 * 24 * 3600
 
 @cache
 def _compressed() -> bytes:
-    path = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    path = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
     return gzip.compress(path.read_bytes(), compresslevel=6)
 
 
