@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from django_filters import ChoiceFilter, FilterSet, IsoDateTimeFilter, NumberFilter
+from django_filters import ChoiceFilter, FilterSet, NumberFilter
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -55,7 +55,9 @@ class SnoozeSerializer(serializers.Serializer[Any]):
 
 class FindingEventFilter(FilterSet):  # type: ignore[misc]
     finding = NumberFilter("finding_id", min_value=0, max_value=2**63 - 1, help_text="A finding's id.")
-    since = IsoDateTimeFilter("at", lookup_expr="gte")
+    after = NumberFilter(
+        "id", "gt", min_value=0, max_value=2**63 - 1, help_text="The last event's id that you saw."
+    )
     change = ChoiceFilter(choices=FindingEvent.Change.choices)
 
 

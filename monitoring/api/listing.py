@@ -18,6 +18,12 @@ class Pages(PageNumberPagination):
     page_size_query_param = "page_size"
     max_page_size = 1000
 
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        # The inherited one says `nullable`, which OpenAPI 3.1 no longer has.
+        link = {"type": ["string", "null"], "format": "uri"}
+        properties = {"count": {"type": "integer"}, "next": link, "previous": link, "results": schema}
+        return {"type": "object", "properties": properties, "required": list(properties)}
+
 
 def _text_parameter(name: str, description: str) -> list[Any]:
     return [build_parameter_type(name, {"type": "string"}, "query", description=description)]

@@ -5,24 +5,19 @@ from typing import Any
 import msgspec
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
-from rest_framework import serializers
 
 
-class ErrorSerializer(serializers.Serializer[Any]):
-    """Every error has this shape."""
-
-    def get_fields(self) -> dict[str, "serializers.Field[Any, Any, Any, Any]"]:
-        messages = serializers.ListField(child=serializers.CharField())
-        return {
-            "detail": serializers.CharField(),
-            "fields": serializers.DictField(child=messages, required=False),
-        }
+class Error(msgspec.Struct):
+    detail: str
+    fields: dict[str, list[str]] = {}
 
 
 class Schema(AutoSchema):
-    def _get_response_bodies(self, direction: Any = "response") -> Any:
-        refusal = self._get_response_for_code(ErrorSerializer, "4XX", direction=direction)
-        return super()._get_response_bodies(direction) | {"4XX": refusal | {"description": "Refused."}}
+    def get_operation(self, *args: Any, **kwargs: Any) -> Any:
+        if operation := super().get_operation(*args, **kwargs):
+            content = {"application/json": {"schema": schema_of(Error)}}
+            operation["responses"]["4XX"] = {"description": "Refused.", "content": content}
+        return operation
 
 
 class BearerScheme(OpenApiAuthenticationExtension):
