@@ -6,8 +6,8 @@ from django import forms
 
 from monitoring.collecting.importing import Upload, check_upload_size
 from monitoring.errors import InputError
-from monitoring.sources import connection as connections
-from monitoring.sources.connection import Connection
+from monitoring.sources.connection import Connection, from_token
+from monitoring.sources.kubeconfig import MAX_KUBECONFIG_BYTES, from_uploaded_kubeconfig
 
 
 class NameForm(forms.Form):
@@ -52,7 +52,7 @@ class TokenForm(ConnectionForm):
     field_order = ["server", "ca", "token"]
 
     def connect(self) -> Connection:
-        return connections.from_token(*(self.cleaned_data[name] for name in ("server", "token", "ca")))
+        return from_token(*(self.cleaned_data[name] for name in ("server", "token", "ca")))
 
 
 class KubeconfigForm(ConnectionForm):
@@ -61,8 +61,8 @@ class KubeconfigForm(ConnectionForm):
     field_order = ["kubeconfig", "context"]
 
     def connect(self) -> Connection:
-        content = self.cleaned_data["kubeconfig"].read(connections.MAX_KUBECONFIG_BYTES + 1)
-        return connections.from_uploaded_kubeconfig(content, self.cleaned_data["context"])
+        content = self.cleaned_data["kubeconfig"].read(MAX_KUBECONFIG_BYTES + 1)
+        return from_uploaded_kubeconfig(content, self.cleaned_data["context"])
 
 
 class FilesInput(forms.FileInput):
