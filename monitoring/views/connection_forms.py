@@ -6,8 +6,8 @@ from django import forms
 
 from monitoring.collecting.importing import Upload, check_upload_size
 from monitoring.errors import InputError
-from monitoring.sources.connection import Connection, from_token
-from monitoring.sources.kubeconfig import MAX_KUBECONFIG_BYTES, from_uploaded_kubeconfig
+from monitoring.sources.connection import Connection, from_token, from_uploaded_kubeconfig
+from monitoring.sources.kubeconfig import MAX_KUBECONFIG_BYTES
 
 
 class NameForm(forms.Form):
