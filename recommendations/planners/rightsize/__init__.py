@@ -1,0 +1,1 @@
+"""Requests and limits for each container, from its history."""

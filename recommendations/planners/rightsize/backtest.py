@@ -1,0 +1,43 @@
+"""How advice would have done on days that it had not seen."""
+
+import math
+
+import numpy as np
+
+from recommendations.planners.rightsize.advice import BackTest, Score, Sizes
+from recommendations.planners.rightsize.demand import Holdout, needs_of
+from recommendations.planners.rightsize.profiles import Profile
+from recommendations.planners.rightsize.rules import Situation, size
+
+
+def back_test(
+    holdout: Holdout | None, at: Situation, profile: Profile, *, lower_limit: bool
+) -> BackTest | None:
+    if holdout is None:
+        return None
+    earlier = holdout.earlier
+    needs = needs_of(earlier, profile)
+    if (advised := size(earlier, needs, at, profile).sizes) is None:
+        return None
+    lowered = size(earlier, needs, at, profile, lower_limit=True).sizes if lower_limit else None
+    return BackTest(
+        math.ceil(earlier.observed.span_hours / 24),
+        holdout.days,
+        _score(advised, holdout),
+        _score(at.present, holdout),
+        _score(lowered, holdout) if lowered else None,
+    )
+
+
+def _score(sizes: Sizes, holdout: Holdout) -> Score:
+    def hours_over(level: int | None) -> int | None:
+        return None if level is None else int(np.count_nonzero(holdout.hourly_memory_peaks > level))
+
+    cpu, request = holdout.cpu, sizes.cpu.request
+    return Score(
+        sizes,
+        None if request is None else round(cpu.share_above(request), 4),
+        None if request is None else round(cpu.mean_excess(request) / (cpu.mean or 1), 4),
+        hours_over(sizes.memory.request),
+        hours_over(sizes.memory.limit),
+    )

@@ -1,0 +1,1 @@
+"""When CronJobs run, and schedules that spread them out."""
