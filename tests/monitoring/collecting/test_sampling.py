@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.utils import timezone
+from msgspec.structs import replace
 
 from monitoring.collecting import history, snapshots
 from monitoring.collecting.interims import at_its_busiest
@@ -9,6 +10,7 @@ from monitoring.collecting.polling import poll
 from monitoring.jobs.queue import enqueue
 from monitoring.kube.pods import Ref
 from monitoring.models import Cluster, Node
+from monitoring.sources import live
 from monitoring.sources.connection import from_kubeconfig_file
 from monitoring.usage.series import Field, Series
 from tests.builders import deployment, flatten, namespace, node, node_metrics, pod, pod_metrics
@@ -26,9 +28,9 @@ def cluster(db, control_plane):
     return added
 
 
-def serve(control_plane, at, nodes, pods):
-    readings = [pod_metrics(name, namespace="data", cpu="2", at=at) for name in pods]
-    control_plane.serve_metrics([*(node_metrics(name, cpu="3", at=at) for name in nodes), *readings])
+def serve(control_plane, nodes, pods):
+    readings = [pod_metrics(name, namespace="data", cpu="2") for name in pods]
+    control_plane.serve_metrics([*(node_metrics(name, cpu="3") for name in nodes), *readings])
 
 
 def sample(cluster):
@@ -39,13 +41,16 @@ def sample(cluster):
 
 def test_a_job_between_two_polls_has_a_history_and_counts_in_plans(cluster, control_plane, monkeypatch):
     start = (timezone.now() + timedelta(hours=2)).replace(minute=0)
-    serve(control_plane, start, "a", ["web-0"])
+    serve(control_plane, "a", ["web-0"])
     poll(cluster)
 
+    # The readings' own clock follows ours, as it would if these minutes really passed.
+    read = live.read_usage
+    monkeypatch.setattr(live, "read_usage", lambda *a, **k: replace(read(*a, **k), at=timezone.now()))
     control_plane.load([node("b"), pod("etl-driver", namespace="data", node="b", cpu="3", labels=SPARK)])
     for minute, nodes, pods in ((1, "ab", ["web-0", "etl-driver", "vanished"]), (2, "ab", ["web-0"])):
         at = start + timedelta(minutes=minute)
-        serve(control_plane, at, nodes, pods)
+        serve(control_plane, nodes, pods)
         monkeypatch.setattr(timezone, "now", lambda at=at: at)
         sample(cluster)
 
