@@ -60,4 +60,37 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="SizingProfile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("namespace", models.TextField()),
+                (
+                    "profile",
+                    models.CharField(
+                        choices=[("cautious", "cautious"), ("balanced", "balanced"), ("lean", "lean")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sizing_profiles",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("cluster", "namespace"), name="sizing_profile_namespace")
+                ],
+            },
+        ),
     ]
