@@ -8,6 +8,8 @@ from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
+from monitoring.errors import InputError
+from monitoring.kube.selectors import parse_selector
 from monitoring.kube.snapshot import Snapshot
 
 
@@ -54,6 +56,16 @@ class Verdict:
         return cls(missing=missing, judged=False)
 
 
+def check_selectors(setting: str, texts: Sequence[str]) -> None:
+    for text in texts:
+        try:
+            selector = parse_selector(text)
+        except InputError as error:
+            raise InputError(f"{setting}: {error}") from None
+        if not selector.requirements:
+            raise InputError(f"{setting}: a blank selector would match everything")
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A check's thresholds. Each field's `Meta` yields its form field, API schema and docs row."""
 
@@ -65,6 +77,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         tuple[str, ...],
         msgspec.Meta(description="Label selectors; a matching workload, pod, namespace or node is left out."),
     ] = ()
+
+    def __post_init__(self) -> None:
+        check_selectors("exempt_labels", self.exempt_labels)
 
 
 Fact = TypeVar("Fact")

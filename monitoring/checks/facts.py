@@ -24,7 +24,7 @@ class Activity(Record, frozen=True):
     reported_at: datetime | None = None  # the last activity according to its own platform
     busy_at: datetime | None = None  # the last reading with a busy CPU, GPU or network
     quiet: tuple[tuple[datetime, datetime], ...] = ()  # the unbroken runs of quiet readings since then
-    gpu_read_at: datetime | None = None
+    gpu_share: float | None = None  # the latest reading of its busiest GPU
 
 
 @dataclass(frozen=True)

@@ -526,6 +526,78 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Runtime",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("namespace", models.TextField()),
+                ("kind", models.TextField()),
+                ("name", models.TextField()),
+                (
+                    "platform",
+                    models.TextField(
+                        choices=[
+                            ("jupyterhub", "JupyterHub"),
+                            ("kubeflow", "Kubeflow"),
+                            ("posit", "Posit Workbench"),
+                            ("spark", "Spark"),
+                            ("cloud-pak", "Cloud Pak for Data"),
+                            ("other", "Other"),
+                        ]
+                    ),
+                ),
+                ("category", models.TextField()),
+                ("owner", models.TextField()),
+                ("pods", models.JSONField()),
+                ("started_at", models.DateTimeField(null=True)),
+                ("cpu_requested_m", models.BigIntegerField()),
+                ("memory_requested_bytes", models.BigIntegerField()),
+                ("gpus", models.BigIntegerField()),
+                ("cpu_used_m", models.BigIntegerField(null=True)),
+                ("memory_used_bytes", models.BigIntegerField(null=True)),
+                (
+                    "state",
+                    models.TextField(
+                        choices=[
+                            ("active", "Active"),
+                            ("idle", "Idle"),
+                            ("idle-by-usage", "Idle by usage"),
+                            ("unknown", "Unknown"),
+                        ]
+                    ),
+                ),
+                (
+                    "gpu_activity",
+                    models.TextField(
+                        choices=[
+                            ("", "No GPU"),
+                            ("busy", "GPU busy"),
+                            ("idle", "GPU idle"),
+                            ("unknown", "GPU activity unknown"),
+                        ]
+                    ),
+                ),
+                ("idle_since", models.DateTimeField(null=True)),
+                ("idle_seconds", models.BigIntegerField(null=True)),
+                ("warning_seconds", models.BigIntegerField()),
+                ("limit_seconds", models.BigIntegerField()),
+                ("seen_at", models.DateTimeField(null=True)),
+                ("activity", models.BinaryField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runtimes",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Source",
             fields=[
                 (
@@ -995,6 +1067,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="pool",
             index=models.Index(fields=["cluster", "name"], name="monitoring__cluster_3a2dbc_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="runtime",
+            constraint=models.UniqueConstraint(
+                fields=("cluster", "namespace", "kind", "name"), name="runtime_identity"
+            ),
         ),
         migrations.AddConstraint(
             model_name="source",

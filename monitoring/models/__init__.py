@@ -4,6 +4,7 @@ from monitoring.models.digest import DigestMark
 from monitoring.models.finding import CheckRun, Finding, FindingEvent
 from monitoring.models.job import Job
 from monitoring.models.poll import Poll, StoredSnapshot
+from monitoring.models.runtime import Runtime
 from monitoring.models.state import Container, Namespace, Node, Pod, Pool, Workload
 from monitoring.models.usage import (
     OpenHour,
@@ -30,6 +31,7 @@ __all__ = [
     "Pod",
     "Poll",
     "Pool",
+    "Runtime",
     "Source",
     "StoredInterim",
     "StoredOomKill",

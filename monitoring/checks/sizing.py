@@ -1,0 +1,125 @@
+"""What each workload's containers ask for, with replicas taken together."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from monitoring.checks.base import Subject, Verdict
+from monitoring.checks.phrases import harm_of
+from monitoring.kube.pods import Container, PodSpec, Ref
+from monitoring.kube.policies import LimitRange
+from monitoring.kube.resources import CPU, MEMORY, Resources
+from monitoring.kube.snapshot import Snapshot
+from monitoring.kube.workloads import Workload
+
+# A memory burst kills pods, where a CPU burst only slows them.
+HARM_WEIGHTS = {CPU: 1, MEMORY: 2}
+WHOLE_POD = ""  # the container name under which pod-level resources are listed
+
+
+class Sizing(NamedTuple):
+    """A workload has several of these while its pods differ, as during a rollout."""
+
+    workload: Ref
+    spec: PodSpec
+    replicas: int
+
+
+class Ratio(NamedTuple):
+    workload: Ref
+    container: str
+    is_init: bool
+    resource: str
+    request: int
+    limit: int
+    replicas: int
+
+    @property
+    def times(self) -> float:
+        return self.limit / self.request
+
+    @property
+    def gap(self) -> int:
+        return self.limit - self.request
+
+
+def burst_harm(resource: str, gap: int, largest_node: Resources) -> float:
+    """Of one replica. No burst can take more than a whole node."""
+    return HARM_WEIGHTS[resource] * harm_of(resource, min(gap, largest_node.get(resource) or gap))
+
+
+def largest_node(snapshot: Snapshot) -> Resources:
+    return {
+        resource: max((node.allocatable.get(resource, 0) for node in snapshot.nodes), default=0)
+        for resource in (CPU, MEMORY)
+    }
+
+
+def sizings(snapshot: Snapshot) -> Iterator[Sizing]:
+    """From live pods, which show what admission added; from the template where there are none."""
+    defaults = defaultdict(list)
+    for limit_range in snapshot.limit_ranges:
+        if limit_range.type == "Container":
+            defaults[limit_range.namespace].append(limit_range)
+    for ref, pods in snapshot.pods_by_workload.items():
+        if pods:
+            specs: dict[int, list[PodSpec]] = {}
+            for pod in pods:
+                specs.setdefault(id(pod.spec), []).append(pod.spec)
+            for same in specs.values():
+                yield Sizing(ref, same[0], len(same))
+        elif (workload := snapshot.workload_by_ref[ref]).template and _will_run(workload):
+            yield Sizing(
+                ref, _admitted(workload.template.spec, defaults[ref.namespace]), workload.replicas or 1
+            )
+
+
+def _will_run(workload: Workload) -> bool:
+    job_is_over = workload.ref.kind == "Job" and bool(workload.uid)  # in a manifest it has no UID yet
+    return not (job_is_over or workload.suspended or workload.replicas == 0)
+
+
+def _admitted(spec: PodSpec, limit_ranges: Sequence[LimitRange]) -> PodSpec:
+    """The containers as the namespace's defaults will complete them."""
+    containers = spec.containers
+    for defaults in limit_ranges:
+        containers = tuple(
+            replace(
+                container,
+                requests=defaults.default_limits | defaults.default_requests | container.requests,
+                limits=defaults.default_limits | container.limits,
+            )
+            for container in containers
+        )
+    return replace(spec, containers=containers)
+
+
+def ratios(snapshot: Snapshot) -> Iterator[Ratio]:
+    """Every CPU and memory limit that has a request to compare with."""
+    for workload, spec, replicas in sizings(snapshot):
+        containers = spec.containers
+        if spec.pod_level_limits:
+            containers += (Container(WHOLE_POD, "app", spec.pod_level_requests, spec.pod_level_limits),)
+        for container in containers:
+            for resource in (CPU, MEMORY):
+                request, limit = container.requests.get(resource), container.limits.get(resource)
+                if request and limit:
+                    is_init = container.role == "init"
+                    yield Ratio(workload, container.name, is_init, resource, request, limit, replicas)
+
+
+def lasting_containers(spec: PodSpec) -> list[Container]:
+    return [container for container in spec.containers if container.role != "init"]
+
+
+def without_workloads(snapshot: Snapshot) -> Verdict | None:
+    """The verdict when there is nothing to size. Pods alone, or templates alone, are enough."""
+    if snapshot.knows("Pod") or snapshot.workloads:
+        return None
+    return Verdict.lacking("The pods are unknown.")
+
+
+def subject_of(workload: Ref, aspect: str = "") -> Subject:
+    return Subject(workload.namespace, workload.kind, workload.name, aspect)
