@@ -6,7 +6,7 @@ from math import ceil, inf
 from monitoring.kube.nodes import Node
 from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, GIB, MEMORY, MIB, PODS, Resources, is_gpu
 from recommendations.prices.catalog import InstanceType
-from recommendations.prices.estimates import shape_name
+from recommendations.prices.estimates import DEFAULT_GPU, shape_name
 from recommendations.prices.naming import provider_of
 
 Tiers = Sequence[tuple[float, float]]  # the size of each tier, and the share of it that is reserved
@@ -21,7 +21,6 @@ _VISIBLE_MEMORY = {"aws": 0.925, "azure": 0.975, "gce": 0.975}
 _EKS_MAX_PODS = ((1, 8), (2, 29), (8, 58), (29, 110), (inf, 234))
 _DEFAULT_MAX_PODS = 110
 _OPENSHIFT_LABEL = "node.openshift.io/os_id"
-DEFAULT_GPU = "nvidia.com/gpu"
 
 
 def allocatable(instance: InstanceType, pool_nodes: Sequence[Node] = ()) -> Resources:

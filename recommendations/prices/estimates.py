@@ -1,14 +1,26 @@
 """Prices where there is no list, as on premises: shapes at per-resource rates."""
 
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from monitoring.kube.nodes import Node
 from monitoring.kube.record import Record
 from monitoring.kube.resources import CPU, GIB, MEMORY, Resources, gpus
 from recommendations.prices.catalog import Catalog, InstanceType
 
+HOURS_PER_MONTH = 730
+DEFAULT_GPU = "nvidia.com/gpu"
 _GENERIC_CORES = (2, 4, 8, 16, 32, 48, 64)
 _GENERIC_GIB_PER_CORE = (2, 4, 8)
+
+
+class _HasRates(Protocol):
+    @property
+    def usd_per_core_hour(self) -> float: ...
+    @property
+    def usd_per_gib_hour(self) -> float: ...
+    @property
+    def usd_per_gpu_hour(self) -> float: ...
 
 
 class Rates(Record, frozen=True):
@@ -17,6 +29,10 @@ class Rates(Record, frozen=True):
     core_hour: float = 0.031611
     gib_hour: float = 0.004237
     gpu_hour: float = 0.95
+
+    @classmethod
+    def of(cls, cluster: _HasRates) -> "Rates":
+        return cls(cluster.usd_per_core_hour, cluster.usd_per_gib_hour, cluster.usd_per_gpu_hour)
 
     def price(self, amount: Resources) -> float:
         return (
@@ -50,8 +66,8 @@ def own_shapes(nodes: Iterable[Node], rates: Rates) -> list[InstanceType]:
 
 
 def estimated_catalog(nodes: Sequence[Node], rates: Rates) -> Catalog:
-    """The shapes of these nodes, and common generic ones in the same architectures."""
-    architectures = sorted({node.arch or "amd64" for node in nodes}) or ["amd64"]
+    """The shapes of these nodes and common generic ones, which have GPUs only if these nodes don't."""
+    architectures = sorted({"amd64", "arm64"} | {node.arch for node in nodes if node.arch})
     generic = [
         _shape(
             f"generic-{cores}cpu-{cores * ratio}gib" + ("" if arch == "amd64" else f"-{arch}"),
@@ -64,6 +80,11 @@ def estimated_catalog(nodes: Sequence[Node], rates: Rates) -> Catalog:
         for cores in _GENERIC_CORES
         for ratio in _GENERIC_GIB_PER_CORE
     ]
+    if not any(gpus(size_of(node)) for node in nodes):
+        sizes = {
+            f"generic-{n}gpu": {CPU: n * 12_000, MEMORY: n * 96 * GIB, DEFAULT_GPU: n} for n in (1, 2, 4, 8)
+        }
+        generic += [_shape(name, size, "amd64", "", rates) for name, size in sizes.items()]
     return Catalog((*generic, *own_shapes(nodes, rates)), estimated=True)
 
 

@@ -1,0 +1,1 @@
+"""The cheapest node groups on which everything still schedules. Start at `planner`."""

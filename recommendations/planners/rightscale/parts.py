@@ -1,0 +1,171 @@
+"""Pods that share their nodes with no others, and whether a mix of types holds them."""
+
+import heapq
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from monitoring.kube.nodes import HOSTNAME_LABEL
+from recommendations.planners.rightscale.fleet import NodeStock
+from recommendations.planners.rightscale.market import Market, slots
+from recommendations.planners.rightscale.plan import Group
+from recommendations.planners.rightscale.trials import Effort, Load, Trial
+from recommendations.scheduler.kernel.layout import Ints
+from recommendations.scheduler.shapes import Shape
+
+Mix = tuple[tuple[int, int], ...]  # offers and their counts, by offer
+
+
+def as_mix(counts: Iterable[tuple[int, int]]) -> Mix:
+    merged: dict[int, int] = {}
+    for offer, count in counts:
+        if count > 0:
+            merged[offer] = merged.get(offer, 0) + count
+    return tuple(sorted(merged.items()))
+
+
+def _keeps_apart(shape: Shape) -> bool:
+    return bool(shape.spec.host_ports) or any(
+        term.topology_key == HOSTNAME_LABEL
+        and not (term.namespaces or term.namespace_selector or term.mismatch_label_keys)
+        and term.selector is not None
+        and term.selector.matches(shape.labels)
+        for term in shape.spec.required_anti_affinity
+    )
+
+
+class Part:
+    """All of a section's pods, or those of one dedicated group."""
+
+    def __init__(
+        self, market: Market, pods: Ints, effort: Effort, stock: NodeStock, every_zone: bool = True
+    ) -> None:
+        self.market, self.pods, self.effort = market, pods, effort
+        self.base: Mix = ()  # committed nodes, which every mix comes on top of
+        self.need = market.need(pods)
+        self.kinds, self.replicas = np.unique(market.kind_of[pods], return_counts=True)
+        self.spare = int(market.headroom > 0)
+        zones = len(market.zones) if every_zone or self._has_rules else 1
+        self.least_nodes = max(zones, self._most_kept_apart() + self.spare)
+        self._stock = stock
+        self._load = Load(market.demand, pods, market.daemons, bool(self.spare), effort)
+        self._seeds: list[
+            int
+        ] = []  # orders that broke one mix are likely to break the next, so they go first
+        self._passed: dict[Mix, set[int]] = {}
+        self._failed: set[Mix] = set()
+
+    def _most_kept_apart(self) -> int:
+        """The most replicas of one workload that each need a node of their own."""
+        demand = self.market.demand
+        shapes, replicas = np.unique(demand.arrays.shape_of[self.pods], return_counts=True)
+        counts = zip(shapes.tolist(), replicas.tolist(), strict=True)
+        return max((count for shape, count in counts if _keeps_apart(demand.shapes[shape])), default=1)
+
+    @cached_property
+    def _has_rules(self) -> bool:
+        """Whether anything but room can keep one of these pods off a node that suits it."""
+        demand = self.market.demand
+        shapes = demand.arrays.shapes[demand.arrays.shape_of[self.pods]]
+        tied_to_zones = not self.market.zones_allowed[self.kinds].all()
+        return tied_to_zones or bool((shapes["required"] < shapes["soft_spread"]).any())
+
+    @cached_property
+    def _zone_weights(self) -> list[float]:
+        """Each zone's share of the demand, which zonal volumes can tilt."""
+        allowed = self.market.zones_allowed[self.kinds]
+        load = (self.market.sizes[self.kinds] / np.maximum(self.need, 1)).max(axis=1) * self.replicas
+        weights: list[float] = (
+            (load @ (allowed / allowed.sum(axis=1, keepdims=True)) + 1e-9).round(9).tolist()
+        )
+        return weights
+
+    def cost(self, mix: Mix) -> float:
+        return sum(self.market.offers[offer].usd_per_hour * count for offer, count in mix)
+
+    @cached_property
+    def _shares(self) -> list[list[float]]:
+        """[resource][offer]: how much of the need one node meets."""
+        asked = self.need > 0
+        shares: list[list[float]] = (self.market.usable[:, asked] / self.need[asked]).T.tolist()
+        return shares
+
+    def plenty(self, mix: Mix) -> float:
+        """How many times over the mix and the base meet the need for the scarcest resource."""
+        nodes = self.base + mix
+        if sum([count for _, count in nodes]) < self.least_nodes:
+            return 0.0
+        return min([sum([shares[offer] * count for offer, count in nodes]) for shares in self._shares])
+
+    def build_on(self, committed: Mix) -> None:
+        self.base += committed
+        self._passed, self._failed = {}, set()
+
+    def least_count_by_totals(self, offer: int) -> int:
+        return int(np.ceil((self.need / np.maximum(self.market.usable[offer], 1e-9)).max()))
+
+    def least_count(self, offer: int) -> int:
+        """No fewer nodes of this one type could hold the pods."""
+        by_slots = (self.replicas / np.maximum(self.market.slots[self.kinds, offer], 1e-9)).max()
+        return max(self.least_nodes, self.least_count_by_totals(offer), int(np.ceil(by_slots)) + self.spare)
+
+    def sure_count(self, offer: int) -> int | None:
+        """This many nodes of one type hold the pods in any order: each has a slot for the largest."""
+        market = self.market
+        if self._has_rules or not market.slots[self.kinds, offer].all():
+            return None
+        each = slots(market.sizes[self.kinds].max(axis=0, keepdims=True), market.free[[offer]])[0, 0]
+        return max(self.least_count(offer), int(np.ceil(len(self.pods) / each)) + self.spare)
+
+    def groups(self, mix: Mix) -> list[Group]:
+        """The mix and the base, with the largest nodes dealt first to the zone that has least."""
+        market, weights = self.market, self._zone_weights
+        asked = self.need > 0
+        size = {
+            offer: float((market.free[offer, asked] / self.need[asked]).min()) for offer, _ in self.base + mix
+        }
+        zones = [(0.0, -weight, zone) for zone, weight in zip(market.zones, weights, strict=True)]
+        heapq.heapify(zones)
+        groups = []
+        for offer, count in sorted(self.base + mix, key=lambda item: -size[item[0]]):
+            counts = dict.fromkeys(market.zones, 0)
+            for _ in range(count):
+                filled, weight, zone = zones[0]
+                heapq.heapreplace(zones, (filled - max(size[offer], 1e-9) / weight, weight, zone))
+                counts[zone] += 1
+            groups.append(replace(market.offers[offer], zones={z: n for z, n in counts.items() if n}))
+        return groups
+
+    def has_tried(self, mix: Mix) -> bool:
+        return mix in self._failed or mix in self._passed
+
+    def reject(self, mix: Mix) -> None:
+        self._failed.add(mix)
+
+    def holds(self, mix: Mix, orders: int) -> bool:
+        """Whether no pod is left over in any of so many arrival orders."""
+        if mix in self._failed or not self._could_hold(mix):
+            self._failed.add(mix)
+            return False
+        passed = self._passed.setdefault(mix, set())
+        if len(mix) == 1 and mix[0][1] >= (self.sure_count(mix[0][0]) or np.inf) and not self.base:
+            return True
+        self._seeds += range(len(self._seeds), orders)
+        trial = Trial(self._load, self._stock.cells(self.groups(mix)))
+        for seed, unplaced in trial.outcomes([seed for seed in self._seeds[:orders] if seed not in passed]):
+            if len(unplaced):
+                self._seeds.remove(seed)
+                self._seeds.insert(0, seed)
+                self._failed.add(mix)
+                return False
+            passed.add(seed)
+        return True
+
+    def _could_hold(self, mix: Mix) -> bool:
+        if self.plenty(mix) < 1 - 1e-12:
+            return False
+        offers, counts = zip(*self.base, *mix, strict=True)
+        room = self.market.slots[np.ix_(self.kinds, offers)]
+        return bool((room @ counts - self.spare * room.max(axis=1) >= self.replicas).all())
