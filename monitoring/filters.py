@@ -10,6 +10,8 @@ from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet, N
 
 from monitoring import registry
 from monitoring.checks.base import Severity
+from monitoring.checks.runtimes import PLATFORM_TITLES
+from monitoring.models import Runtime
 from monitoring.models.finding import FindingQuerySet
 
 Rows = QuerySet[Any]
@@ -120,6 +122,17 @@ class ContainerFilter(ClusterRowFilter):
 
     def lacking(self, rows: Rows, name: str, what: str) -> Rows:
         return rows.filter(self.LACKS[what])
+
+
+class RuntimeFilter(ClusterRowFilter):
+    q = Search("name", "namespace", "owner")
+    name = Exact(label="Name")
+    owner = Exact(label="Owner")
+    namespace = Among(label="Namespace")
+    platform = ChoiceFilter(
+        label="Platform", choices=list(PLATFORM_TITLES.items()), empty_label="Any platform"
+    )
+    state = ChoiceFilter(label="State", choices=Runtime.State.choices, empty_label="Any state")
 
 
 def _check_choices() -> list[tuple[str, str]]:

@@ -10,6 +10,7 @@ AREA = Area(
         MenuItem("Namespaces", "namespaces", "Observe"),
         MenuItem("Workloads", "workloads", "Observe"),
         MenuItem("Limit ratios", "ratios", "Observe"),
+        MenuItem("Runtimes", "runtimes", "Observe"),
         MenuItem("Poll history", "polls", "Manage", "cluster"),
         MenuItem("Settings", "cluster-settings", "Manage", "admin"),
         MenuItem("All clusters", "fleet", "Site"),

@@ -10,6 +10,21 @@ from monitoring.sources.connection import Connection, from_token, from_uploaded_
 from monitoring.sources.kubeconfig import MAX_KUBECONFIG_BYTES
 
 
+def ca_field() -> forms.CharField:
+    return forms.CharField(
+        label="CA certificate",
+        required=False,
+        widget=forms.Textarea({"rows": 4, "spellcheck": "false"}),
+        help_text="PEM, or PEM in base64. Leave empty if a public authority signed the server's certificate.",
+    )
+
+
+def token_field(hint: str) -> forms.CharField:
+    # With "off", browsers would still fill in the password of this site.
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    return forms.CharField(widget=widget, help_text=f"{hint} It is stored encrypted, and never shown again.")
+
+
 class NameForm(forms.Form):
     name = forms.CharField(max_length=63, help_text="For links and mail, such as prod-eu.")
 
@@ -39,16 +54,8 @@ class TokenForm(ConnectionForm):
     server = forms.CharField(
         label="API server URL", widget=forms.TextInput({"placeholder": "https://api.example.com:6443"})
     )
-    ca = forms.CharField(
-        label="CA certificate",
-        required=False,
-        widget=forms.Textarea({"rows": 4, "spellcheck": "false"}),
-        help_text="PEM, or PEM in base64. Leave empty if a public authority signed the server's certificate.",
-    )
-    token = forms.CharField(
-        widget=forms.PasswordInput({"autocomplete": "off"}),
-        help_text="Stored encrypted, and never shown again.",
-    )
+    ca = ca_field()
+    token = token_field("A service account's.")
     field_order = ["server", "ca", "token"]
 
     def connect(self) -> Connection:

@@ -5,12 +5,14 @@ from monitoring.views import (
     cluster_settings,
     connecting,
     findings,
+    hub,
     jobs,
     namespaces,
     nodes,
     overview,
     polls,
     ratios,
+    runtimes,
     workloads,
 )
 from monitoring.web import plotly_script
@@ -26,11 +28,13 @@ of_cluster = [
     path("workloads/", workloads.workloads_page, name="workloads"),
     path("workloads/<str:namespace>/<str:kind>/<path:name>/", workloads.workload_page, name="workload"),
     path("ratios/", ratios.ratios_page, name="ratios"),
+    path("runtimes/", runtimes.runtimes_page, name="runtimes"),
     path("polls/", polls.polls_page, name="polls"),
     path("polls/now/", polls.poll_now, name="poll-now"),
     path("settings/", cluster_settings.settings_page, name="cluster-settings"),
     path("settings/checks/<str:name>/", cluster_settings.check_page, name="check-settings"),
     path("settings/credentials/", connecting.credentials_page, name="cluster-credentials"),
+    path("settings/jupyterhub/", hub.hub_page, name="hub-settings"),
     path("settings/remove/", cluster_settings.remove, name="cluster-remove"),
 ]
 

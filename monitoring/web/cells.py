@@ -13,6 +13,7 @@ from monitoring.checks.base import Severity
 from monitoring.kube import wording
 
 UNKNOWN = format_html('<span class="unknown">{}</span>', wording.UNKNOWN)
+NOTHING = "\N{EN DASH}"
 WARM, HOT = 0.8, 0.9
 ACRONYMS = {
     "cpu": "CPU",

@@ -50,16 +50,14 @@ class PoolLoad:
     load: Load
 
 
-def _ratio(part: str, whole: str) -> Any:
+def ratio(part: str, whole: str) -> Any:
     return Cast(part, FloatField()) / NullIf(Cast(whole, FloatField()), 0.0)
 
 
 def with_node_shares(nodes: QuerySet[Node]) -> QuerySet[Node]:
     """Adds cpu_used_share, memory_requested_share and so on: shares of allocatable."""
     shares = {
-        f"{resource}_{measure}_share": _ratio(
-            f"{resource}_{measure}_{unit}", f"{resource}_allocatable_{unit}"
-        )
+        f"{resource}_{measure}_share": ratio(f"{resource}_{measure}_{unit}", f"{resource}_allocatable_{unit}")
         for resource, unit in UNITS.items()
         for measure in ("used", "requested", "limit")
     }

@@ -14,6 +14,7 @@ from django.utils.text import slugify
 from django_filters import FilterSet
 from django_tables2.data import TableListData, TableQuerysetData
 
+from monitoring.web.cells import NOTHING
 from monitoring.web.columns import Column, read
 from monitoring.web.spreadsheets import csv_response
 
@@ -86,7 +87,7 @@ class Listing:
             rows = [row for row in rows if any(text in str(read(row, f)).casefold() for f in search)]
         self.rows = rows
         data = _QuerysetData(rows) if isinstance(rows, QuerySet) else _ListData(list(rows))
-        self.table = table(data, exclude=exclude, order_by=self._order(table), default="–")  # noqa: RUF001
+        self.table = table(data, exclude=exclude, order_by=self._order(table), default=NOTHING)
         self.table.request = request
         self.table.cluster_name = request.resolver_match and request.resolver_match.kwargs.get("cluster")
 

@@ -44,6 +44,7 @@ TABLES = {
     "namespaces": "tenant",
     "workloads": "tenant",
     "ratios": "tenant",
+    "runtimes": "tenant",
     "nodes": "cluster",
     "polls": "cluster",
 }
@@ -74,6 +75,7 @@ ROWS = [
     Row("cluster-settings", "admin"),
     Row("check-settings", "admin", {"name": "limit-ratio"}),
     Row("cluster-credentials", "admin"),
+    Row("hub-settings", "admin"),
     Row("cluster-remove", "admin", method="post", data={"name": CLUSTER}),
     Row("cluster-add", "site"),
     Row("cluster-import", "site", pk("import")),

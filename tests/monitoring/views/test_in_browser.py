@@ -1,0 +1,68 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.builders import deployment, node, node_metrics, pod_metrics
+from tests.stored import run_jobs, stored_cluster
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def visit(page, live_server, admin_client, settings):
+    """Opens a path as the site's admin."""
+    session = admin_client.cookies[settings.SESSION_COOKIE_NAME]
+    page.context.add_cookies([{"name": session.key, "value": session.value, "url": live_server.url}])
+    return lambda path: page.goto(live_server.url + path)
+
+
+@pytest.fixture
+def cluster():
+    shop = deployment("web", namespace="<b>shop<b>", on=["a"], cpu_limit="8")
+    return stored_cluster(node("a"), node_metrics("a"), shop, pod_metrics("web-0", namespace="<b>shop<b>"))
+
+
+def test_charts_draw_names_as_text_and_follow_the_theme(page, visit, cluster):
+    visit("/clusters/prod/namespaces/")
+    expect(page.locator("[data-chart] .ytick text").first).to_have_text("<b>shop<b>")
+    bar = page.locator("[data-chart] .point path").first
+    light = bar.evaluate("bar => bar.style.fill")
+    page.get_by_label("Switch between light and dark").click()
+    expect(bar).not_to_have_css("fill", light)
+
+    scripts = []
+    page.on("request", lambda request: scripts.append(request.url))
+    visit("/clusters/prod/workloads/")
+    expect(page.locator("html")).to_have_attribute("data-bs-theme", "dark")
+    assert not any("plotly" in url for url in scripts)
+
+
+def test_a_phone_needs_no_sideways_scrolling_and_has_the_menu(page, visit, cluster):
+    page.set_viewport_size({"width": 375, "height": 700})
+    for path in ("", "nodes/", "findings/", "settings/"):
+        visit(f"/clusters/prod/{path}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
+    page.get_by_label("Open the menu").click()
+    page.get_by_role("link", name="Workloads").click()
+    page.get_by_role("searchbox").fill("web")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/workloads/?q=web#workloads")
+
+
+def test_a_cluster_is_tested_added_and_shown(page, visit, control_plane):
+    control_plane.load([node("worker-1")])
+    rules = [{"apiGroups": [""], "resources": ["pods", "nodes", "namespaces"], "verbs": ["get", "list"]}]
+    visit("/add-cluster/")
+    page.get_by_label("Name", exact=True).fill("real")
+    page.get_by_label("API server URL").fill(control_plane.server)
+    page.get_by_label("CA certificate").fill(control_plane.ca)
+    page.get_by_label("Token").fill(control_plane.token_with("partial", rules))
+
+    page.get_by_role("button", name="Test connection").click()
+    expect(page.locator("#test")).to_contain_text("Testing", timeout=60_000)
+    run_jobs("test-connection")
+    expect(page.locator("#test")).to_contain_text("list poddisruptionbudgets.policy", timeout=60_000)
+
+    page.get_by_role("button", name="Add the cluster").click()
+    page.get_by_role("progressbar").wait_for()
+    run_jobs("poll")
+    page.get_by_text("The credentials may not list").wait_for()
