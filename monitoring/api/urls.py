@@ -1,11 +1,13 @@
 from django.urls import include, path
 
-from monitoring.api import account, checks, clusters, docs, findings, jobs, overview, polls, state
+from monitoring.api import account, checks, clusters, docs, findings, jobs, overview, polls, runtimes, state
 
 of_cluster = [
     path("", clusters.ClusterDetail.as_view(), name="cluster"),
     path("overview/", overview.ClusterOverview.as_view(), name="cluster-overview"),
     path("pools/", overview.PoolLoads.as_view(), name="pool-loads"),
+    path("idle/", runtimes.IdleTotals.as_view(), name="idle"),
+    path("jupyterhub/", runtimes.JupyterHub.as_view(), name="jupyterhub"),
     path("poll/", polls.PollNow.as_view(), name="poll-now"),
     path("credentials/", clusters.Credentials.as_view(), name="credentials"),
     path("connection-tests/", clusters.ConnectionTest.as_view(), name="cluster-connection-tests"),
@@ -28,6 +30,7 @@ urlpatterns = [
     path("workloads/", state.WorkloadList.as_view(), name="workloads"),
     path("pods/", state.PodList.as_view(), name="pods"),
     path("containers/", state.ContainerList.as_view(), name="containers"),
+    path("runtimes/", runtimes.RuntimeList.as_view(), name="runtimes"),
     path("findings/", findings.FindingList.as_view(), name="findings"),
     path("findings/<int:pk>/", findings.FindingDetail.as_view(), name="finding"),
     path("findings/<int:pk>/snooze/", findings.Snooze.as_view(), name="snooze"),

@@ -47,7 +47,7 @@ def snooze(world):
 
 
 ROWS = [
-    *(Row(f"api:{name}", "user") for name in [*LISTS.split(), "schema", "overview", "me"]),
+    *(Row(f"api:{name}", "user") for name in [*LISTS.split(), "runtimes", "schema", "overview", "me"]),
     Row("api:docs", "user"),
     Row("api:clusters", "site", method="post", data=CREDENTIALS | {"name": "new"}),
     Row("api:cluster", "tenant"),
@@ -55,13 +55,17 @@ ROWS = [
     Row("api:cluster", "admin", method="delete"),
     Row("api:cluster-overview", "tenant"),
     Row("api:pool-loads", "cluster"),
+    Row("api:idle", "tenant"),
+    Row("api:jupyterhub", "admin"),
+    Row("api:jupyterhub", "admin", method="put", data={"url": "https://127.0.0.1:1", "token": "secret"}),
+    Row("api:jupyterhub", "admin", method="delete"),
     Row("api:poll-now", "admin", method="post"),
     Row("api:credentials", "admin", method="put", data=CREDENTIALS),
     Row("api:connection-tests", "site", method="post", data=CREDENTIALS),
     Row("api:cluster-connection-tests", "admin", method="post", data=CREDENTIALS),
     Row("api:imports", "site", method="post", status=415),
     Row("api:checks", "admin"),
-    *(Row("api:check", "admin", CHECK, method, status=404) for method in ("get", "put", "patch")),
+    *(Row("api:check", "admin", CHECK, method) for method in ("get", "put", "patch")),
     Row("api:finding", "tenant", own_finding),
     Row("api:finding", "cluster", other_finding),
     Row("api:snooze", "editor", own_finding, "post", snooze),

@@ -68,7 +68,7 @@ def test_a_bad_parameter_is_named(api, prod):
 
 def test_query_counts_do_not_grow_with_rows(api):
     paths = ["clusters/", "nodes/", "namespaces/", "workloads/", "pods/", "containers/", "findings/"]
-    paths += ["finding-events/", "polls/", "jobs/", "overview/"]
+    paths += ["runtimes/", "finding-events/", "polls/", "jobs/", "overview/"]
 
     def count_queries(size):
         for name in (f"c{number}" for number in range(size)):
