@@ -4,8 +4,8 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from monitoring.checks.facts import RecentNodeUsage
-from monitoring.registry import Area, JobKind
+from monitoring.checks.facts import DeviceActivity, RecentNodeUsage
+from monitoring.registry import Area, JobKind, MenuItem
 
 if TYPE_CHECKING:
     from monitoring.models import Cluster
@@ -13,6 +13,15 @@ if TYPE_CHECKING:
 
 def _while_polled(interval: timedelta) -> "Callable[[Cluster], timedelta | None]":
     return lambda cluster: interval if cluster.poll_interval and cluster.polled_at else None
+
+
+def _with_prometheus(cluster: "Cluster") -> timedelta | None:
+    # Each turn reads the hours that have ended since the last, so most turns ask nothing.
+    return (
+        timedelta(minutes=15)
+        if cluster.polled_at and cluster.sources.filter(kind="prometheus").exists()
+        else None
+    )
 
 
 AREA = Area(
@@ -40,6 +49,30 @@ AREA = Area(
             "plan",
             every=timedelta(days=1),
         ),
+        JobKind(
+            "read-prometheus",
+            "Read history from Prometheus",
+            "monitoring.collecting.prometheus_history.read_job",
+            "collect",
+            deadline=timedelta(minutes=30),
+            every_for=_with_prometheus,
+        ),
+        JobKind(
+            "test-prometheus",
+            "Test Prometheus",
+            "monitoring.collecting.prometheus.connection_test_job",
+            "collect",
+            deadline=timedelta(minutes=3),
+        ),
+        JobKind(
+            "trends", "Forecast capacity", "monitoring.collecting.trends.trends_job", "plan", after_poll=True
+        ),
     ],
-    facts={RecentNodeUsage: "monitoring.collecting.sampling.recent_node_usage"},
+    facts={
+        RecentNodeUsage: "monitoring.collecting.sampling.recent_node_usage",
+        DeviceActivity: "monitoring.collecting.prometheus.device_activity",
+    },
+    menu=[MenuItem("Trends", "trends", "Observe"), MenuItem("Prometheus", "prometheus", "Manage", "admin")],
+    pages=["monitoring.views.trends"],
+    api=["monitoring.api.usage"],
 )

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from monitoring.checks.limit_ratio import RatioSettings
-
 from monitoring.kube import wording
 from monitoring.kube.quantities import format_quantity
 from monitoring.kube.resources import CPU, MEMORY

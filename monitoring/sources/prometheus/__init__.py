@@ -1,0 +1,1 @@
+"""Prometheus, and the stores that share its query API: Thanos, Mimir and OpenShift's querier."""
