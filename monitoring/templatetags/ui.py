@@ -17,18 +17,10 @@ from monitoring.web.tables import Listing
 
 register = template.Library()
 
-for show in (
-    wording.cpu,
-    wording.memory,
-    wording.percent,
-    cells.ago,
-    cells.moment,
-    cells.severity,
-    cells.pill,
-):
-    register.filter(show.__name__, show)
-register.filter("share_bar", cells.share_bar)
-register.filter("share_tone", cells.share_tone)
+for name in ("cpu", "memory", "percent"):
+    register.filter(name, getattr(wording, name))
+for name in ("ago", "moment", "severity", "pill", "share_bar", "prose", "first_sentence", "short_name"):
+    register.filter(name, getattr(cells, name))
 register.simple_tag(cells.subject_url)
 register.simple_tag(cells.subject_link)
 

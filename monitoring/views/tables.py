@@ -27,7 +27,7 @@ class FindingTable(tables.Table):  # type: ignore[misc]
         url = reverse("finding", args=[self.cluster_name, record.pk])
         status = "" if record.status == "open" else cells.pill(record.status.capitalize())
         html = '<a class="fw-medium" href="{}">{}</a> {}<div>{}</div>'
-        return format_html(html, url, check_title(record.check_name), status, record.message)
+        return format_html(html, url, check_title(record.check_name), status, cells.prose(record.message))
 
 
 class LoadTable(tables.Table):  # type: ignore[misc]

@@ -1,12 +1,13 @@
 """Small pieces of HTML that tables and templates share."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.http import urlencode
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
 from monitoring.checks.base import Severity
@@ -35,6 +36,15 @@ def short_name(node: str) -> str:
     """Without its domain, unless it is an IP address."""
     host = node.partition(".")[0]
     return node if host.isdigit() else host or node
+
+
+def prose(text: str) -> SafeString:
+    """A message, with its `commands` set as code."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+def first_sentence(text: str) -> str:
+    return re.split(r"(?<=\.) (?=[A-Z])", text, maxsplit=1)[0]
 
 
 def pill(text: object, tone: str = "info") -> SafeString:

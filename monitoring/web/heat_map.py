@@ -19,6 +19,8 @@ MEASURES = {
     "memory_requested": "Memory requested",
 }
 NAMED_UP_TO = 60  # with more nodes, a tile shows only its figure
+GLANCE = 100
+Row = tuple[str, str, bool | None, float | None]  # pool, name, ready, share
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class HeatMap:
     measure: str
     dense: bool
     pools: list[tuple[str, int, SafeString]]  # name, number of nodes, tiles
+    caption: str = ""
 
 
 def _shade(share: float | None, ready: bool | None) -> str:
@@ -34,25 +37,35 @@ def _shade(share: float | None, ready: bool | None) -> str:
     return "unknown" if share is None else share_tone(share) or str(int(share * 5))
 
 
-def heat_map(nodes: QuerySet[Node], measure: str, nodes_url: str) -> HeatMap:
-    """`nodes` come with their shares. The fullest come first."""
-    rows = list(nodes.filter(virtual=False).values_list("pool", "name", "ready", f"{measure}_share"))
-    dense = len(rows) > NAMED_UP_TO
+def _worst_first(nodes: QuerySet[Node], measure: str) -> list[Row]:
+    rows = nodes.filter(virtual=False).values_list("pool", "name", "ready", f"{measure}_share")
+    return sorted(rows, key=lambda row: (row[2] is not False, -(row[3] or 0), row[1]))
+
+
+def _pools(rows: list[Row], nodes_url: str, *, dense: bool) -> list[tuple[str, int, SafeString]]:
     tiles = defaultdict(list)
-    for pool, name, ready, share in sorted(
-        rows, key=lambda row: (row[2] is not False, -(row[3] or 0), row[1])
-    ):
+    for pool, name, ready, share in rows:
         text = "not ready" if ready is False else wording.percent(share)
-        short = "!" if ready is False else "?" if share is None else text.removesuffix("%")
+        figure = "!" if ready is False else "?" if share is None else text.removesuffix("%")
         url = f"{nodes_url}{quote(name)}/"
-        tiles[pool].append(
-            (_shade(share, ready), url, name, text, short if dense else text, short_name(name))
-        )
-    # The table has the same links, so the keyboard can skip a thousand tiles.
+        tiles[pool].append((_shade(share, ready), url, name, text, figure if dense else short_name(name)))
+    # The table of nodes has the same links, so the keyboard can skip a thousand tiles.
     tile = '<a class="tile heat-{0}" href="{1}" title="{2}: {3}"' + (
-        ' aria-label="{2}: {3}" tabindex="-1">{4}</a>' if dense else "><b>{4}</b><span>{5}</span></a>"
+        ' aria-label="{2}: {3}" tabindex="-1">{4}</a>' if dense else "><b>{3}</b><span>{4}</span></a>"
     )
     by_size = sorted(tiles.items(), key=lambda item: (-len(item[1]), item[0]))
-    return HeatMap(
-        measure, dense, [(pool, len(row), format_html_join("", tile, row)) for pool, row in by_size]
-    )
+    return [(pool, len(row), format_html_join("", tile, row)) for pool, row in by_size]
+
+
+def heat_map(nodes: QuerySet[Node], measure: str, nodes_url: str) -> HeatMap:
+    """`nodes` come with their shares."""
+    rows = _worst_first(nodes, measure)
+    dense = len(rows) > NAMED_UP_TO
+    return HeatMap(measure, dense, _pools(rows, nodes_url, dense=dense))
+
+
+def glance(nodes: QuerySet[Node], measure: str, nodes_url: str) -> HeatMap:
+    """Small enough for the overview."""
+    rows = _worst_first(nodes, measure)
+    caption = f"Percent of {MEASURES[measure]}" + (f", on the {GLANCE} fullest" if len(rows) > GLANCE else "")
+    return HeatMap(measure, True, _pools(rows[:GLANCE], nodes_url, dense=True), caption)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, F, Window
+from django.db.models import Count, Window
 from django.db.models.functions import RowNumber
 
 from monitoring import registry
@@ -48,6 +48,7 @@ class Example:
     namespace: str
     kind: str
     name: str
+    aspect: str
     message: str
     next_step: str
 
@@ -123,14 +124,22 @@ def add_up(counts: list[Counts]) -> Counts:
     return Counts(**sum((Counter(vars(part)) for part in counts), Counter()))
 
 
+def _leaders(findings: FindingQuerySet, limit: int) -> list[Finding]:
+    """The worst findings of each check in each cluster, in the order to fix them.
+
+    Within a severity the checks' order decides: an overloaded node hurts now, and a wide limit only might.
+    """
+    rank = Window(RowNumber(), partition_by=["cluster", "check_name"], order_by=("-severity", "-harm", "pk"))
+    ids = findings.annotate(rank=rank).filter(rank__lte=limit).values_list("pk", flat=True)
+    places = {name: place for place, name in enumerate(registry.checks())}
+    rows = Finding.objects.filter(pk__in=list(ids)).defer("numbers").worst_first()
+    return sorted(rows, key=lambda row: (-row.severity, places.get(row.check_name, len(places))))
+
+
 def _worst_by(findings: FindingQuerySet, field: str, limit: int) -> dict[object, list[Example]]:
-    """Each group's worst findings, with the groups in the order of their very worst."""
-    rank = Window(RowNumber(), partition_by=F(field), order_by=("-severity", "-harm", "pk"))
-    leaders = findings.annotate(rank=rank).filter(rank__lte=limit).values_list("pk", flat=True)
     groups = defaultdict(list)
-    for row in Finding.objects.filter(pk__in=list(leaders)).worst_first():
-        severity = str(Severity(row.severity))
-        example = Example(row.pk, severity, row.namespace, row.kind, row.name, row.message, row.next_step)
+    for row in _leaders(findings, limit):
+        example = Example(row.pk, str(Severity(row.severity)), *row.subject, row.message, row.next_step)
         groups[row.serializable_value(field)].append(example)
     return groups
 
@@ -158,7 +167,7 @@ def _answer(cluster: Cluster, counts: Counts, problems: list[Problem], unjudged:
         return "This cluster has not been read yet."
     if counts.critical or counts.warning:
         first = problems[0]
-        return f"{counts}. Start with {first.worst[0].name}: {first.title[0].lower()}{first.title[1:]}."
+        return f"{counts}. Start with {first.worst[0].name} ({first.title[0].lower()}{first.title[1:]})."
     calm = f"Nothing urgent: {counts}" if counts.info else "No open findings"
     return f"{calm}, but {count(len(unjudged), 'check')} lacked data." if unjudged else f"{calm}."
 

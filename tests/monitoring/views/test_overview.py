@@ -38,7 +38,7 @@ def test_many_findings_of_one_check_do_not_bury_another(admin, cluster, add_find
         ("node-overload", ["a"], 0),
         ("limit-ratio", ["app-39", "app-38", "app-37"], 37),
     ]
-    assert overview.answer == "1 critical finding and 40 warnings. Start with a: node overload."
+    assert overview.answer == "1 critical finding and 40 warnings. Start with a (node overload)."
     assert overview.snoozed == 1
 
 

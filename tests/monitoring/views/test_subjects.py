@@ -94,7 +94,7 @@ def test_history_is_drawn_in_cores_and_gib(read):
 
 QUERIES = {
     "/": 9,
-    PROD: 14,
+    PROD: 15,
     f"{PROD}findings/": 9,
     f"{PROD}nodes/": 12,
     f"{PROD}nodes/n0/": 12,
