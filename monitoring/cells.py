@@ -55,7 +55,7 @@ def time(cell: str, mark: str) -> float:
     """Seconds since 1970, from a date (UTC unless it names an offset) or a count of s, ms, µs or ns."""
     cell = _plain(cell)
     if readings := _readings(cell, mark or ".,"):
-        counts = [count / 1000**power for count in readings.values() for power in range(4)]
+        counts: list[float] = [count / 1000**power for count in readings.values() for power in range(4)]
     else:
         counts = [_date(cell.upper().removesuffix("UTC").strip()).timestamp()]
     for seconds in counts:

@@ -18,7 +18,7 @@ from monitoring.kube.pods import Ref
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster
 from monitoring.models.bulk import insert_rows, update_rows
-from monitoring.usage.series import Series
+from monitoring.usage.series import OomKill, Series
 from recommendations.models import Recommendation
 from recommendations.planners.rightsize.advice import SIZED, Advice, Needs
 from recommendations.planners.rightsize.demand import Evidence, evidence_of
@@ -40,12 +40,14 @@ def rightsize_job(run: Run) -> dict[str, int]:
     cluster = run.cluster
     snapshot = snapshots.latest(cluster)
     run.progress(0.05, "Reading history")
+    kills = oom_kills(cluster)
     inputs = Inputs(
         snapshot,
-        _evidence(cluster, snapshot),
+        _evidence(cluster, snapshot, kills),
         _guardrail(cluster, snapshot),
         chosen_profiles(cluster),
         _needs(cluster),
+        kills,
     )
     run.progress(0.6, "Sizing containers")
     advice = list(rightsize(inputs))
@@ -55,8 +57,9 @@ def rightsize_job(run: Run) -> dict[str, int]:
     return {"containers": len(advice)}
 
 
-def _evidence(cluster: Cluster, snapshot: Snapshot) -> dict[Series, Evidence]:
-    kills = oom_kills(cluster)
+def _evidence(
+    cluster: Cluster, snapshot: Snapshot, kills: Mapping[Series, Sequence[OomKill]]
+) -> dict[Series, Evidence]:
     return {
         series: evidence
         for series, history in container_histories(cluster, cluster.now or timezone.now())

@@ -8,6 +8,7 @@ from django.db import transaction
 from monitoring.errors import InputError
 from monitoring.jobs.queue import enqueue
 from monitoring.models import Cluster, Job, Namespace, User
+from recommendations.models import SizingProfile
 from recommendations.planners.rightsize.profiles import DEFAULT_PROFILE, ProfileName
 from recommendations.rightsizing import PLANNER
 
@@ -20,7 +21,8 @@ class NamespaceProfile:
 
 def chosen_profiles(cluster: Cluster) -> dict[str, ProfileName]:
     return msgspec.convert(
-        dict(cluster.sizing_profiles.values_list("namespace", "profile")), dict[str, ProfileName]
+        dict(SizingProfile.objects.filter(cluster=cluster).values_list("namespace", "profile")),
+        dict[str, ProfileName],
     )
 
 
@@ -40,7 +42,9 @@ def choose_profile(cluster: Cluster, namespace: str, profile: ProfileName, *, by
     if not Namespace.objects.filter(cluster=cluster, name=namespace).exists():
         raise InputError(f"{cluster.name} has no namespace {namespace}.")
     if profile == DEFAULT_PROFILE:
-        cluster.sizing_profiles.filter(namespace=namespace).delete()
+        SizingProfile.objects.filter(cluster=cluster, namespace=namespace).delete()
     else:
-        cluster.sizing_profiles.update_or_create(namespace=namespace, defaults={"profile": profile})
+        SizingProfile.objects.update_or_create(
+            cluster=cluster, namespace=namespace, defaults={"profile": profile}
+        )
     return enqueue(PLANNER, cluster, by=by)

@@ -1,8 +1,7 @@
 """How advice would have done on days that it had not seen."""
 
 import math
-
-import numpy as np
+from bisect import bisect_right
 
 from recommendations.planners.rightsize.advice import BackTest, Score, Sizes
 from recommendations.planners.rightsize.demand import Holdout, needs_of
@@ -30,14 +29,16 @@ def back_test(
 
 
 def _score(sizes: Sizes, holdout: Holdout) -> Score:
+    peaks = holdout.hourly_memory_peaks
+
     def hours_over(level: int | None) -> int | None:
-        return None if level is None else int(np.count_nonzero(holdout.hourly_memory_peaks > level))
+        return None if level is None else len(peaks) - bisect_right(peaks, level)
 
     cpu, request = holdout.cpu, sizes.cpu.request
     return Score(
         sizes,
         None if request is None else round(cpu.share_above(request), 4),
-        None if request is None else round(cpu.mean_excess(request) / (cpu.mean or 1), 4),
+        None if request is None else round(cpu.mean_excess(request) / (holdout.cpu_mean_m or 1), 4),
         hours_over(sizes.memory.request),
         hours_over(sizes.memory.limit),
     )

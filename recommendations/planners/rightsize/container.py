@@ -1,13 +1,14 @@
 """Advice for one container. The server and the command line both come through here."""
 
 from monitoring.kube.pods import Ref
+from monitoring.kube.resources import MEMORY
 from recommendations.planners.rightsize.advice import Advice, Needs, Option
 from recommendations.planners.rightsize.backtest import back_test
-from recommendations.planners.rightsize.demand import Evidence
+from recommendations.planners.rightsize.demand import Evidence, limit_after, round_up
 from recommendations.planners.rightsize.profiles import PROFILES, ProfileName
-from recommendations.planners.rightsize.rules import Situation, may_lower_limit, size
+from recommendations.planners.rightsize.rules import Situation, may_lower_limit, rescue, size
 
-NO_HISTORY = "No CPU and memory usage has been recorded for it."
+_NO_HISTORY = "No CPU and memory usage has been recorded for it."
 
 
 def advise(
@@ -19,7 +20,14 @@ def advise(
     name: ProfileName,
 ) -> Advice:
     if evidence is None or needs is None:
-        return Advice(workload, container, name, at.present, declined=NO_HISTORY)
+        # One that is killed as it starts is never sampled.
+        lowest = limit_after(at.kills)
+        sizing = rescue(at, _NO_HISTORY, at.kills, lowest, round_up(MEMORY, lowest))
+        if sizing.sizes is None:
+            return Advice(workload, container, name, at.present, declined=_NO_HISTORY)
+        return Advice(
+            workload, container, name, at.present, advised=Option(sizing.sizes, tuple(sizing.notes))
+        )
     demand, profile = evidence.demand, PROFILES[name]
     sizing = size(demand, needs, at, profile)
     if sizing.sizes is None:

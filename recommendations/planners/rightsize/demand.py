@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitoring.kube.resources import CPU, MEMORY, MIB
-from monitoring.usage.histogram import Floats, Histogram
+from monitoring.usage.histogram import Histogram
 from monitoring.usage.history import History
 from monitoring.usage.series import DAY, Field, OomKill
 from recommendations.planners.rightsize.advice import Needs, Observed
@@ -38,14 +38,12 @@ class Demand:
 
     @property
     def killed_at_bytes(self) -> int:
-        return max((kill.limit_bytes or 0 for kill in self.kills), default=0)
+        return killed_at(self.kills)
 
     @property
     def lowest_memory_limit(self) -> float:
-        """No advice goes under this. A kill hides the real peak, which was beyond the limit."""
-        killed_at = self.killed_at_bytes
-        after_kill = max(killed_at * _OOM_RAISE, killed_at + _OOM_STEP) if killed_at else 0
-        return max(self.observed.memory_peak_bytes * PEAK_HEADROOM, after_kill)
+        """No advice goes under this."""
+        return max(self.observed.memory_peak_bytes * PEAK_HEADROOM, limit_after(self.kills))
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +53,8 @@ class Holdout:
     earlier: Demand
     days: int
     cpu: Histogram
-    hourly_memory_peaks: Floats
+    cpu_mean_m: float
+    hourly_memory_peaks: list[float]  # ascending
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +65,23 @@ class Evidence:
     holdout: Holdout | None
 
 
+def killed_at(kills: Sequence[OomKill]) -> int:
+    """The highest memory limit that was hit, or 0."""
+    return max(kill.limit_bytes or 0 for kill in kills) if kills else 0
+
+
+def limit_after(kills: Sequence[OomKill]) -> float:
+    """A kill hides the real peak, which was somewhere beyond the limit."""
+    hit = killed_at(kills)
+    return max(hit * _OOM_RAISE, hit + _OOM_STEP) if hit else 0
+
+
 def evidence_of(history: History, kills: Sequence[OomKill] = ()) -> Evidence | None:
     """None unless both CPU and memory were read."""
     if (demand := _demand(history, kills)) is None:
         return None
-    days = sorted(day for day in history.rollups if day >= max(history.rollups) - WINDOW_DAYS)
+    first_day = max(history.rollups) - WINDOW_DAYS
+    days = sorted(day for day in history.rollups if day >= first_day)
     if (later_days := len(days) // 3) == 0:
         return Evidence(demand, None)
     split = days[-later_days]
@@ -79,7 +90,8 @@ def evidence_of(history: History, kills: Sequence[OomKill] = ()) -> Evidence | N
     cpu = later.histogram(CPU)
     if known is None or cpu is None:
         return Evidence(demand, None)
-    return Evidence(demand, Holdout(known, later_days, cpu, later.hourly(Field.MEMORY_PEAK).copy()))
+    peaks = later.hourly(Field.MEMORY_PEAK)
+    return Evidence(demand, Holdout(known, later_days, cpu, cpu.mean, sorted(peaks[peaks > 0].tolist())))
 
 
 def _demand(history: History, kills: Sequence[OomKill]) -> Demand | None:
@@ -87,7 +99,7 @@ def _demand(history: History, kills: Sequence[OomKill]) -> Demand | None:
     first_day = max(history.rollups, default=0) - WINDOW_DAYS
     recent = history.since(first_day) if first_day > history.first_day else history
     cpu, cpu_peak, memory_peak = recent.histogram(CPU), history.peak(CPU), history.peak(MEMORY)
-    hours = np.flatnonzero(recent.hourly(Field.MEMORY_PEAK) > 0)
+    hours = (recent.hourly(Field.MEMORY_PEAK) > 0).nonzero()[0]
     if cpu is None or cpu_peak is None or memory_peak is None or not len(hours):
         return None
     span, covered = int(hours[-1] - hours[0]) + 1, recent.covered_hours

@@ -1,6 +1,6 @@
 """Advice for every container of a cluster."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -10,7 +10,7 @@ from monitoring.kube import wording
 from monitoring.kube.pods import Container, Pod, PodSpec, Ref
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.workloads import Workload
-from monitoring.usage.series import Series
+from monitoring.usage.series import OomKill, Series
 from recommendations.planners.rightsize.advice import SIZED, Advice, Needs, Note, Option, Sizes, label
 from recommendations.planners.rightsize.container import advise
 from recommendations.planners.rightsize.demand import Evidence, needs_of
@@ -30,12 +30,13 @@ class Inputs:
     max_ratios: Callable[[Ref], Mapping[str, float]]  # the guardrail that applies to a workload
     profiles: Mapping[str, ProfileName] = field(default_factory=dict)  # by namespace
     previous: Mapping[tuple[Series, ProfileName], Needs] = field(default_factory=dict)
+    kills: Mapping[Series, Sequence[OomKill]] = field(default_factory=dict)
 
 
 def rightsize(inputs: Inputs) -> Iterator[Advice]:
     snapshot = inputs.snapshot
     surroundings = Surroundings(snapshot)
-    measured = {series.workload for series in inputs.evidence}
+    measured = {series.workload for series in (*inputs.evidence, *inputs.kills)}
     for workload in snapshot.workloads:
         pods = snapshot.pods_by_workload[workload.ref]
         runs_again = workload.ref in measured and workload.ref.kind != "Job"
@@ -90,6 +91,7 @@ def _for_workload(
             surroundings.limit_ranges(ref.namespace),
             surroundings.hpa_floors(ref, container, present, needs),
             median(runs) if runs else None,
+            inputs.kills.get(Series.of_container(ref, container), ()),
         )
         item = advise(ref, container, evidence.get(container), needs.get(container), at, name)
         advice.append(replace(item, replicas=replicas, release=workload.release))

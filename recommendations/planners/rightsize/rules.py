@@ -8,8 +8,9 @@ from datetime import timedelta
 from monitoring.kube import wording
 from monitoring.kube.policies import LimitRange
 from monitoring.kube.resources import CPU, MEMORY, MIB
+from monitoring.usage.series import OomKill
 from recommendations.planners.rightsize.advice import SIZED, UNSET, Needs, Note, Size, Sizes, label
-from recommendations.planners.rightsize.demand import STEADY_WITHIN, Demand, round_up, steady
+from recommendations.planners.rightsize.demand import STEADY_WITHIN, Demand, killed_at, round_up, steady
 from recommendations.planners.rightsize.profiles import Profile
 
 _UNIT = {CPU: 1, MEMORY: MIB}
@@ -28,6 +29,7 @@ class Situation:
     limit_ranges: Sequence[LimitRange] = ()
     hpa_floors: Mapping[str, float] = field(default_factory=dict)
     run_seconds: float | None = None  # of a scheduled job's usual run
+    kills: Sequence[OomKill] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,7 @@ def size(
     demand: Demand, needs: Needs, at: Situation, profile: Profile, *, lower_limit: bool = False
 ) -> Sizing:
     if reason := _too_thin(demand, at):
-        return _only_rescue(demand, needs, at, reason)
+        return rescue(at, reason, demand.kills, demand.lowest_memory_limit, needs.memory_limit_bytes)
     notes: list[Note] = []
     may_cut = _may_cut(demand, profile)
     if not may_cut and at.present != UNSET:
@@ -87,14 +89,18 @@ def _too_thin(demand: Demand, at: Situation) -> str:
     return ""
 
 
-def _only_rescue(demand: Demand, needs: Needs, at: Situation, reason: str) -> Sizing:
-    """However thin the history, a memory limit that it has reached is too low."""
+def rescue(at: Situation, reason: str, kills: Sequence[OomKill], lowest: float, needed: int) -> Sizing:
+    """However thin the history, a memory limit that has been reached is too low."""
     notes, memory = [Note("reason", reason)], at.present.memory
-    if memory.limit is None or memory.limit >= demand.lowest_memory_limit:
+    if memory.limit is None or memory.limit >= lowest:
         return Sizing(None, notes)
-    limit = _memory_limit(demand, needs, memory.limit, False, notes)
-    request = limit if at.guaranteed else max(memory.request or 0, _least_request(MEMORY, limit, at))
-    return Sizing(Sizes(at.present.cpu, Size(request, limit)), notes)
+    request = needed if at.guaranteed else max(memory.request or 0, _least_request(MEMORY, needed, at))
+    return Sizing(Sizes(at.present.cpu, Size(request, needed)), notes + _kill_notes(kills))
+
+
+def _kill_notes(kills: Sequence[OomKill]) -> list[Note]:
+    limit = f" at {wording.memory(hit)}" if (hit := killed_at(kills)) else ""
+    return [Note("reason", f"It was OOM-killed{limit}, so no memory is cut.")] if kills else []
 
 
 def _is_starved(resource: str, demand: Demand, present: Size) -> bool:
@@ -120,9 +126,7 @@ def _cpu_limit(demand: Demand, needs: Needs, at: Situation, notes: list[Note]) -
 
 def _memory_limit(demand: Demand, needs: Needs, present: int | None, lower: bool, notes: list[Note]) -> int:
     needed = needs.memory_limit_bytes
-    if demand.kills:
-        killed_at = f" at {wording.memory(demand.killed_at_bytes)}" if demand.killed_at_bytes else ""
-        notes.append(Note("reason", f"It was OOM-killed{killed_at}, so no memory is cut."))
+    notes += _kill_notes(demand.kills)
     if present is None or present < demand.lowest_memory_limit or lower:
         return needed
     if present > needed * (1 + STEADY_WITHIN) and not demand.observed.true_peaks:

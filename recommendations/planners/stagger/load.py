@@ -113,4 +113,6 @@ def _runs_by_minute(cron: Cron, start: datetime, minutes: int) -> Integers:
     hours = np.fromiter(cron.hour_starts(start, HORIZON_DAYS), np.int64)
     starts = np.add.outer(hours, list(cron.minutes)).ravel()
     begun = np.bincount(starts[(starts >= 0) & (starts < _MINUTES)], minlength=_MINUTES).cumsum()
-    return begun - np.concatenate((np.zeros(minutes, np.int64), begun[:-minutes]))
+    ended: Integers = np.concatenate((np.zeros(minutes, np.int64), begun[:-minutes]))
+    running: Integers = begun - ended
+    return running

@@ -77,12 +77,11 @@ def test_a_small_drift_leaves_the_figures_alone(cluster, rows):
     assert planned(cluster)["web"].summary == rows["web"].summary
 
 
-def test_a_kill_is_remembered_after_its_pod_is_gone(cluster):
+def test_a_kill_is_remembered_and_raises_the_limit_of_a_container_never_sampled(cluster):
     killed = [container_status(last="OOMKilled", since=timezone.now())]
     publish(pod("lone", node="a", memory_limit="256Mi", statuses=killed))
     publish(pod("lone", node="a", memory_limit="256Mi"))
-    record(cluster, series("lone", kind="Pod"))
-    assert "raise the memory limit from 256 MiB" in planned(cluster)["lone"].summary
+    assert planned(cluster)["lone"].summary == "Raise the memory limit from 256 MiB to 356 MiB."
 
 
 def test_advice_goes_with_its_workload(cluster, rows):
