@@ -92,4 +92,5 @@ CHECK = Check(
     run=run,
     cadence="sample",
     needs=(RuntimeActivity,),
+    fix_page="runtimes",
 )

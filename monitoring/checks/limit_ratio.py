@@ -102,4 +102,5 @@ CHECK = Check(
     summary="A container may burst far beyond what the scheduler reserved for it.",
     settings=RatioSettings,
     run=run,
+    fix_page="ratios",
 )

@@ -1,0 +1,1 @@
+"""A made-up data platform with one of every problem, as Kubernetes objects and usage over time."""
