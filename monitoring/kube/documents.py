@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -45,8 +45,9 @@ def text_of(data: bytes | str) -> str:
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
-def parse_documents(text: str) -> Iterator[Any]:
-    return _json_documents(text) if _JSON_START.match(text) else _YamlReader(text).documents()
+def parse_documents(text: str, shrink: Callable[[Any], Any] | None = None) -> Iterator[Any]:
+    """`shrink` replaces each of a YAML document's `items` once read, so that a long list stays small."""
+    return _json_documents(text) if _JSON_START.match(text) else _YamlReader(text, shrink).documents()
 
 
 def _json_documents(text: str) -> Iterator[Any]:
@@ -92,7 +93,8 @@ class _YamlReader:
     That is several times faster than `yaml.load`, which also has no limit on nesting or aliases.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, shrink: Callable[[Any], Any] | None) -> None:
+        self._shrink = shrink
         self._next: Any = yaml.CSafeLoader(text).get_event
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # value, size and depth
         self._values = self._aliased = self._deepest = 0
@@ -120,7 +122,7 @@ class _YamlReader:
             value = _unquoted(event.value) if event.implicit[0] else event.value
         else:
             self._reach(depth)
-            value = self._mapping(depth) if kind is yaml.MappingStartEvent else self._sequence(depth)
+            value = self._mapping(depth) if kind is yaml.MappingStartEvent else list(self._items(depth))
         if event.anchor:
             self._anchors[event.anchor] = value, self._values - before, max(self._deepest - depth, 0)
         return value
@@ -143,11 +145,9 @@ class _YamlReader:
             raise InputError(f"its aliases expand to more than {MAX_ALIASED_VALUES:,} values")
         return value
 
-    def _sequence(self, depth: int) -> list[Any]:
-        items = []
+    def _items(self, depth: int) -> Iterator[Any]:
         while type(event := self._next()) is not yaml.SequenceEndEvent:
-            items.append(self._value(event, depth + 1))
-        return items
+            yield self._value(event, depth + 1)
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
@@ -156,7 +156,19 @@ class _YamlReader:
             if depth == 1 and key.value in mapping:
                 line = key.start_mark.line + 1
                 raise InputError(f"line {line} repeats the key {key.value[:40]!r}; is a `---` line missing?")
-            mapping[key.value] = self._value(self._next(), depth + 1)
+            event = self._next()
+            if type(event) is yaml.ScalarEvent and not event.anchor:  # most values: spare them a call
+                self._values += 1
+                mapping[key.value] = _unquoted(event.value) if event.implicit[0] else event.value
+            elif (
+                depth == 1
+                and key.value == "items"
+                and type(event) is yaml.SequenceStartEvent
+                and self._shrink
+            ):
+                mapping[key.value] = [self._shrink(item) for item in self._items(depth + 1)]
+            else:
+                mapping[key.value] = self._value(event, depth + 1)
         if type(key) is not yaml.MappingEndEvent:
             raise InputError(f"line {key.start_mark.line + 1} has a key that is not text; is it a template?")
         if "<<" in mapping:

@@ -1,5 +1,6 @@
 """The kinds that a snapshot is made of, and where the API serves them."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -54,6 +55,7 @@ KINDS = {
 }
 
 
+@lru_cache(maxsize=256)
 def known_kind(api_version: str, name: str) -> Kind | None:
     """The group decides too: Longhorn has a Node and Volcano a Job. Old dumps may leave it out."""
     kind = KINDS.get(name)

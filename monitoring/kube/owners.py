@@ -29,9 +29,10 @@ SPARK_GROUP = "SparkApp"
 JOB_GROUP = "JobGroup"
 
 _MAX_CHAIN = 8  # references can form a loop
-_GENERATED_SUFFIX = re.compile(
-    r"(?:-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|-(?=[a-z]*\d)[a-z0-9]{5,})+$"
-)
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_HASH_OR_TIME = r"(?=(?:[a-z]*\d){2})[a-z0-9]{5,}"
+_RANDOM_NAME = r"(?=[a-z]*\d[a-z]*\b)[bcdfghjklmnpqrstvwxz2456789]{5}"  # the API server's alphabet
+_GENERATED_SUFFIX = re.compile(rf"(?:-(?:{_UUID}|{_HASH_OR_TIME}|{_RANDOM_NAME}))+$")
 _HASH_LABELS = (
     ("pod-template-hash", "Deployment", "apps/v1"),
     ("rollouts-pod-template-hash", "Rollout", "argoproj.io/v1alpha1"),

@@ -31,6 +31,7 @@ class SharedParts:
     def __init__(self) -> None:
         self._parts: dict[tuple[type, bytes], Any] = {}
         self._specs: dict[tuple[bytes, bool], PodSpec] = {}
+        self._sizes: dict[bytes, PodSpec] = {}
         self._held: dict[bytes, tuple[Resources, Resources]] = {}
 
     def share(self, part: _Part) -> _Part:
@@ -95,22 +96,27 @@ class SharedParts:
             self._held[key] = self.share(requests), self.share(limits)
         return self._held[key]
 
-    def _build_spec(self, spec: Spec, has_empty_dir: bool) -> PodSpec:
-        sizes, affinity, share = container_sizes(spec), spec.affinity, self.share
-        requests, limits = pod_size(spec, sizes)
-        containers = tuple(
-            Container(
-                size.name, size.role, share(rounded(size.requests)), share(rounded(size.limits)), c.image
+    def _sized(self, spec: Spec) -> PodSpec:
+        """The part that is dearest to build, and that a template has in common with its pods."""
+        key = _key((spec.init_containers, spec.containers, spec.resources, spec.overhead))
+        if key not in self._sizes:
+            sizes, share = container_sizes(spec), self.share
+            containers = tuple(
+                Container(
+                    size.name, size.role, share(rounded(size.requests)), share(rounded(size.limits)), c.image
+                )
+                for size, c in zip(sizes, spec.init_containers + spec.containers, strict=True)
             )
-            for size, c in zip(sizes, spec.init_containers + spec.containers, strict=True)
-        )
-        return PodSpec(
-            containers=containers,
-            requests=share(requests),
-            limits=share(limits),
-            pod_level_requests=parse_resources(spec.resources.requests),
-            pod_level_limits=parse_resources(spec.resources.limits),
-            overhead=parse_resources(spec.overhead),
+            requests, limits = pod_size(spec, sizes)
+            pod_level = parse_resources(spec.resources.requests), parse_resources(spec.resources.limits)
+            overhead = parse_resources(spec.overhead)
+            self._sizes[key] = PodSpec(containers, share(requests), share(limits), *pod_level, overhead)
+        return self._sizes[key]
+
+    def _build_spec(self, spec: Spec, has_empty_dir: bool) -> PodSpec:
+        affinity = spec.affinity
+        return replace(
+            self._sized(spec),
             node_selector=spec.node_selector,
             required_node_terms=affinity.node_affinity.required_terms(),
             preferred_node_terms=affinity.node_affinity.preferred_terms(),
@@ -118,7 +124,7 @@ class SharedParts:
             preferred_affinity=affinity.pod_affinity.preferred_terms(),
             required_anti_affinity=affinity.pod_anti_affinity.required_terms(),
             preferred_anti_affinity=affinity.pod_anti_affinity.preferred_terms(),
-            tolerations=share(tuple([toleration.record() for toleration in spec.tolerations])),
+            tolerations=self.share(tuple([toleration.record() for toleration in spec.tolerations])),
             spread=tuple([constraint.record() for constraint in spec.topology_spread_constraints]),
             host_ports=tuple(_host_ports(spec)),
             host_network=spec.host_network,

@@ -72,7 +72,7 @@ def in_cluster() -> Connection:
 
 def from_token(server: str, token: str, ca: str = "") -> Connection:
     """`ca` is PEM, or PEM in base64 as a kubeconfig or a Secret holds it."""
-    return Connection(_server(server), _authority(ca), token=_token(token))
+    return Connection(_server(server), parse_authority(ca), token=parse_token(token))
 
 
 def from_uploaded_kubeconfig(data: bytes, context: str = "") -> Connection:
@@ -90,9 +90,9 @@ def from_uploaded_kubeconfig(data: bytes, context: str = "") -> Connection:
         )
     return Connection(
         _server(text["server"]),
-        _authority(text["certificate-authority-data"]),
+        parse_authority(text["certificate-authority-data"]),
         text["tls-server-name"],
-        _token(text["token"]) if text["token"] else "",
+        parse_token(text["token"]) if text["token"] else "",
         certificate,
         key,
     )
@@ -122,14 +122,14 @@ def _server(text: str) -> str:
     return url.geturl().rstrip("/")
 
 
-def _token(text: str) -> str:
+def parse_token(text: str) -> str:
     token = text.strip().removeprefix("Bearer ").strip()
     if not _TOKEN.fullmatch(token):
         raise InputError("The token must be one line with no spaces." if token else "The token is empty.")
     return token
 
 
-def _authority(text: str) -> str:
+def parse_authority(text: str) -> str:
     pem = pem_of(text, "CA certificate")
     if pem:
         try:

@@ -40,7 +40,8 @@ def files_in(path: str, name: str) -> Iterator[DumpFile]:
     except (gzip.BadGzipFile, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError):
         raise InputError(f"{name}: the archive is damaged or cut short") from None
     except OSError as error:
-        raise InputError(f"{error.filename or name}: {error.strerror or 'cannot be read'}") from None
+        culprit = name if error.filename in (None, path) else error.filename
+        raise InputError(f"{culprit}: {error.strerror or 'cannot be read'}") from None
 
 
 def _is_document(name: str) -> bool:

@@ -39,7 +39,7 @@ def read_dumps(
     """Read files, folders, archives and `-` as one cluster. `names` gives errors an upload's own name."""
     assembly, read, skipped = Assembly(at), 0, 0
     shown = {"-": "standard input", **(names or {})}
-    for path in paths:
+    for path in dict.fromkeys(paths):
         name, read_before = shown.get(path, path), read
         for file in files_in(path, name):
             if _add_file(assembly, file):
@@ -89,19 +89,29 @@ def _add_text(assembly: Assembly, file: DumpFile, text: str) -> bool:
     is_ours = file.named or kind or _OUR_KIND.search(text)
     if not (is_ours or "containers" in text or STATUS_CONFIG_MAP in text):
         return False
-    found, stray = False, 0
+    found, fault = False, ""
     try:
-        for number, document in enumerate(parse_documents(_without_logs(text)), 1):
+        for number, document in enumerate(parse_documents(_without_logs(text), _encoded), 1):
             if _add_document(assembly, document, kind):
                 found = True
-            elif isinstance(document, dict) and document.get("kind") in list(KINDS):
-                stray = stray or number
+            else:
+                fault = fault or _fault_in(document, number)
     except InputError:
         if is_ours:
             raise
-    if stray:
-        raise InputError(f"document {stray} has no apiVersion")
+    if fault:
+        raise InputError(fault)
     return found
+
+
+def _fault_in(document: object, number: int) -> str:
+    """Why a document that was meant as an object or a list isn't one."""
+    match document:
+        case {"apiVersion": str(), "items": list()}:
+            return "the list has no kind, which kubectl prints last; is the file cut short?"
+        case {"kind": str(kind), "metadata": _} if kind in KINDS:
+            return f"document {number}, a {kind}, has no apiVersion"
+    return ""
 
 
 def _add_document(assembly: Assembly, document: object, kind: Kind | None = None) -> bool:
@@ -113,6 +123,10 @@ def _add_document(assembly: Assembly, document: object, kind: Kind | None = None
         return assembly.add_document(_storable(msgspec.json.encode(document)))
     except UnicodeEncodeError:
         raise InputError("it holds text that is not valid Unicode") from None
+
+
+def _encoded(item: object) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(item))
 
 
 def _storable(data: bytes) -> bytes:

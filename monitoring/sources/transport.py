@@ -2,13 +2,11 @@
 
 import threading
 import time
-import urllib.request
+import zlib
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import timedelta
-from ipaddress import ip_address, ip_network
 from typing import Any, NamedTuple, Self, TypeVar
-from urllib.parse import quote, unquote, urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
 import urllib3
@@ -18,15 +16,15 @@ from monitoring.errors import SourceError
 from monitoring.kube.resources import MIB
 from monitoring.sources.connection import Connection
 from monitoring.sources.credentials import Credentials, load_credentials
+from monitoring.sources.network import LOOPBACK, cause_of, pool_for
 
 JSON = "application/json"
 CONNECTIONS = 6
-MAX_REPLY_BYTES = 1024 * MIB
+MAX_REPLY_BYTES = 512 * MIB
 
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 65  # the API server gives up after 60
 _MAX_ATTEMPTS = 10
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _Decoded = TypeVar("_Decoded")
 
@@ -171,18 +169,24 @@ class Transport:
             return Reply(response.status, self._read(response), _retry_after(response))
         except exceptions.ProtocolError:
             raise
-        except (exceptions.HTTPError, ValueError) as error:
-            raise SourceError(f"Cannot reach {credentials.server}: {_cause(error)}.") from None
+        except (exceptions.HTTPError, ValueError, zlib.error) as error:
+            raise SourceError(f"Cannot reach {credentials.server}: {cause_of(error)}.") from None
 
     def _read(self, response: urllib3.BaseHTTPResponse) -> bytes:
         chunks, size = [], 0
-        for chunk in response.stream(4 * MIB, decode_content=True):
+        # Inflated in one step at the end, since each call must wait to regain the interpreter lock.
+        while chunk := response.read1(MIB, decode_content=False):
             chunks.append(chunk)
             size += len(chunk)
             self._seconds_left()
             if size > MAX_REPLY_BYTES:
-                raise SourceError(f"{self.server} sent a reply of over {MAX_REPLY_BYTES // MIB:,} MiB.")
-        return b"".join(chunks)
+                break
+        body = b"".join(chunks)
+        if response.headers.get("Content-Encoding") == "gzip":
+            body = zlib.decompressobj(wbits=31).decompress(body, MAX_REPLY_BYTES + 1)
+        if max(size, len(body)) > MAX_REPLY_BYTES:
+            raise SourceError(f"{self.server} sent a reply of over {MAX_REPLY_BYTES // MIB:,} MiB.")
+        return body
 
     def _seconds_left(self) -> float:
         left = self._deadline - time.monotonic()
@@ -194,38 +198,20 @@ class Transport:
     def _sign_in(self) -> tuple[Credentials, urllib3.PoolManager]:
         credentials = load_credentials(self._connection, self._seconds_left())
         try:
-            return credentials, _pool_for(credentials)
+            return credentials, _cluster_pool(credentials)
         except ValueError:
             raise SourceError("The server or proxy address is not a valid http or https URL.") from None
 
 
-def _pool_for(credentials: Credentials) -> urllib3.PoolManager:
+def _cluster_pool(credentials: Credentials) -> urllib3.PoolManager:
     url = urlsplit(credentials.server)
     options: dict[str, Any] = {"maxsize": CONNECTIONS}
     if url.scheme == "https":
         options |= {"ssl_context": credentials.tls, "cert_reqs": credentials.tls.verify_mode}
         options |= {"server_hostname": credentials.tls_server_name or None}
-    elif url.hostname not in _LOOPBACK:
+    elif url.hostname not in LOOPBACK:
         raise SourceError(f"{credentials.server or 'The server'} is not an https address.")
-    proxy = credentials.proxy or _proxy_from_environment(url.hostname or "", url.netloc)
-    if not proxy:
-        return urllib3.PoolManager(**options)
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    login = urllib3.util.parse_url(proxy).auth
-    headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
-    return urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
-
-
-def _proxy_from_environment(host: str, host_and_port: str) -> str:
-    """As in kubectl, NO_PROXY may hold address ranges, and loopback is never proxied."""
-    proxies = urllib.request.getproxies_environment()
-    if host in _LOOPBACK or urllib.request.proxy_bypass(host_and_port):
-        return ""
-    for entry in proxies.get("no", "").split(","):
-        with suppress(ValueError):
-            if ip_address(host) in ip_network(entry.strip(), strict=False):
-                return ""
-    return proxies.get("https", "")
+    return pool_for(credentials.server, options, credentials.proxy)
 
 
 def _retry_after(response: urllib3.BaseHTTPResponse) -> float | None:
@@ -233,24 +219,3 @@ def _retry_after(response: urllib3.BaseHTTPResponse) -> float | None:
     if response.status != 429 and not (response.status >= 500 and header):
         return None
     return float(header) if header.isdecimal() else 1.0
-
-
-def _cause(error: Exception) -> str:
-    """In our own words: the library's may quote a header or a proxy's password."""
-    if isinstance(error, exceptions.ProxyError):
-        return "the proxy did not connect to it; check HTTPS_PROXY and NO_PROXY"
-    if isinstance(error, exceptions.NameResolutionError):
-        return "the name is unknown to DNS"
-    if isinstance(error, exceptions.NewConnectionError):
-        return str(getattr(error.__cause__, "strerror", None) or "no connection").lower()
-    if isinstance(error, exceptions.TimeoutError):
-        return "it did not answer in time"
-    if isinstance(error, exceptions.SSLError):
-        if reason := getattr(error.args[0], "verify_message", ""):
-            return f"its certificate is not trusted ({reason.rstrip('.')}); check the CA and the server name"
-        return "the TLS handshake failed"
-    return (
-        "its reply is damaged"
-        if isinstance(error, exceptions.DecodeError)
-        else "the address or token is malformed"
-    )

@@ -1,6 +1,7 @@
 """What node autoscalers say about the groups that they manage."""
 
 import re
+from contextlib import suppress
 
 import msgspec
 
@@ -83,11 +84,8 @@ class ConfigMapObject(Object, frozen=True):
         text = self.data.status
         if self.metadata.name != STATUS_CONFIG_MAP or not isinstance(text, str):
             return []
-        try:
+        groups = _TEXT_GROUP.findall(text)
+        with suppress(InputError, msgspec.ValidationError):
             status = msgspec.convert(read_document(text, STATUS_CONFIG_MAP), AutoscalerStatus)
-            groups = [
-                (group.name, group.health.min_size, group.health.max_size) for group in status.node_groups
-            ]
-        except (InputError, msgspec.ValidationError):
-            groups = _TEXT_GROUP.findall(text)
+            groups += [(g.name, g.health.min_size, g.health.max_size) for g in status.node_groups]
         return [_scaled(name.rpartition("/")[2], int(least), int(most)) for name, least, most in groups]

@@ -12,6 +12,7 @@ from monitoring.kube.record import Labels
 
 Time = Annotated[datetime, msgspec.Meta(tz=True)] | None
 Count = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
+Name = Annotated[str, msgspec.Meta(max_length=253)]
 Quantities = dict[str, Quantity]
 
 
@@ -40,9 +41,9 @@ class OwnerReference(Wire, frozen=True):
 
 
 class Metadata(Wire, frozen=True):
-    name: str = ""
-    generate_name: str = ""
-    namespace: str = "default"  # where kubectl puts a manifest that names none
+    name: Name = ""
+    generate_name: Name = ""
+    namespace: Annotated[str, msgspec.Meta(max_length=63)] = "default"  # as kubectl assumes
     uid: str = ""
     generation: int = 0
     labels: Labels = {}

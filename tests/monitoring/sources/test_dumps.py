@@ -1,0 +1,184 @@
+import gzip
+import io
+import json
+import shutil
+import sys
+import zipfile
+
+import pytest
+import yaml
+
+from monitoring.errors import InputError
+from monitoring.sources import dump_files
+from monitoring.sources.dumps import read_dumps, read_manifests
+from tests import builders as b
+
+NODES = [b.node("a"), b.node("b")]
+PODS = [b.pod("one", node="a", cpu="1"), b.pod("two", node="a", cpu="250m")]
+LIST_JSON = json.dumps(b.as_list(NODES, PODS), indent=4)
+LIST_YAML = yaml.safe_dump(b.as_list(NODES, PODS))
+LOG = '\n==== START logs for container c ====\n{"kind": "Pod", [\nend==== END logs for container c ====\n'
+
+
+def bare(objects):
+    return [
+        {key: value for key, value in obj.items() if key not in ("kind", "apiVersion")} for obj in objects
+    ]
+
+
+def typed(objects):
+    return {"kind": f"{objects[0]['kind']}List", "apiVersion": "v1", "items": bare(objects)}
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return str(folder)
+
+
+def read_file(tmp_path, content):
+    return read_dumps([write(tmp_path, {"dump": content}) + "/dump"])
+
+
+def assert_whole(dump):
+    assert {name: held.get("cpu") for name, held in dump.snapshot.requested_by_node.items()} == {
+        "a": 1250,
+        "b": None,
+    }
+
+
+FILES = {
+    "kubectl json": LIST_JSON,
+    "kubectl yaml": LIST_YAML,
+    "manifests": yaml.safe_dump_all([*NODES, None, *PODS]),
+    "json lines": "\n".join(map(json.dumps, NODES + PODS)),
+    "json array": json.dumps(NODES + PODS),
+    "cluster-info json": json.dumps(typed(NODES), indent=4) + LOG + json.dumps(typed(PODS), indent=4) + LOG,
+    "cluster-info yaml": yaml.safe_dump(typed(NODES)) + LOG + "---\n" + yaml.safe_dump(typed(PODS)) + LOG,
+    "powershell": LIST_JSON.replace("\n", "\r\n").encode("utf-16"),
+    "notepad": LIST_YAML.replace("\n", "\r\n").encode("utf-8-sig"),
+    "gzip": gzip.compress(LIST_JSON.encode()),
+}
+TREES = {
+    "cluster-info": {"nodes.json": json.dumps(typed(NODES)), "default/pods.json": json.dumps(typed(PODS))},
+    "must-gather": {
+        "image/cluster-scoped-resources/core/nodes/a.yaml": yaml.safe_dump(NODES[0]),
+        "image/cluster-scoped-resources/core/nodes/b.yaml": yaml.safe_dump(NODES[1]),
+        "image/namespaces/default/core/pods.yaml": yaml.safe_dump(typed(PODS)),
+        "image/namespaces/default/pods/one/one.yaml": yaml.safe_dump(PODS[0]),
+    },
+    "old support bundle": {
+        "cluster-resources/nodes.json": json.dumps(bare(NODES)),
+        "cluster-resources/pods/default.json": json.dumps(bare(PODS)),
+    },
+}
+UNRELATED = {
+    "logs.txt": "kind: Pod",
+    "version.json": '{"info": {"major": "1"}}',
+    "broken.yaml": "a: [",
+    "empty.json": "",
+    "._nodes.json": b"\x00\x05\x16\x07",
+    "cluster-resources/pods-errors.json": '["forbidden"]',
+}
+
+
+@pytest.mark.parametrize("form", FILES)
+def test_every_form_of_file_gives_the_same_cluster(form, tmp_path):
+    assert_whole(read_file(tmp_path, FILES[form]))
+
+
+@pytest.mark.parametrize("packing", [None, "gztar", "tar", "zip"])
+@pytest.mark.parametrize("tree", TREES)
+def test_trees_are_read_and_unrelated_files_counted(tree, packing, tmp_path):
+    path = write(tmp_path / "tree", TREES[tree] | UNRELATED)
+    dump = read_dumps([shutil.make_archive(tmp_path / "packed", packing, path) if packing else path])
+    assert_whole(dump)
+    assert (dump.files_read, dump.files_skipped) == (len(TREES[tree]), len(UNRELATED))
+
+
+def test_standard_input_mixes_with_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(typed(PODS)).encode())))
+    dump = read_dumps(["-", write(tmp_path, {"nodes.json": json.dumps(typed(NODES))})], at=b.NOW)
+    assert_whole(dump)
+    assert dump.snapshot.at == b.NOW
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "holds no Kubernetes objects"),
+        ("NAME   STATUS\nnode-1 Ready\n", "holds no Kubernetes objects"),
+        (LIST_JSON[:-200], "not valid JSON"),
+        (LIST_YAML[: LIST_YAML.rindex("kind: List")], "cut short"),
+        (LIST_YAML + LIST_YAML, "is a `---` line missing"),
+        (LIST_JSON.replace("250m", "lots"), "Pod default/two: 'lots' is not a quantity"),
+        (json.dumps(b.pod("p", containers="main")), r"Pod default/p: .*spec.containers"),
+        (json.dumps(b.as_list(bare(PODS))), "item 1 of the list has no kind"),
+        ('{"apiVersion": "v1", "kind": "Pod", "metadata": {}}', "metadata.name is missing"),
+        ('{"kind": "List", "items": ' + "[" * 100_000, "nested more than"),
+        (gzip.compress(LIST_JSON.encode())[:-20], "damaged or cut short"),
+        (b"PK\x03\x04 and no more", "damaged or cut short"),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_a_bad_file_is_named_with_its_cause(content, cause, tmp_path):
+    with pytest.raises(InputError, match=f"dump: .*{cause}"):
+        read_file(tmp_path, content)
+
+
+def test_a_damaged_list_of_pods_in_a_folder_is_not_skipped(tmp_path):
+    files = {"nodes.json": json.dumps(typed(NODES)), "pods.json": json.dumps(typed(PODS))[:-30]}
+    with pytest.raises(InputError, match=r"pods\.json: not valid JSON"):
+        read_dumps([write(tmp_path, files)])
+
+
+def test_errors_use_the_name_of_an_upload():
+    with pytest.raises(InputError, match=r"^site\.zip: No such file"):
+        read_dumps(["gone"], names={"gone": "site.zip"})
+
+
+@pytest.mark.parametrize("packing", ["gztar", "zip"])
+@pytest.mark.parametrize(
+    ("limits", "cause"),
+    [
+        ({"ALWAYS_EXPANDS_TO": 0, "MAX_EXPANSION": 10}, "expands to more than"),
+        ({"MAX_FILE_BYTES": 50_000}, "larger than the limit"),
+        ({"MAX_FILES": 1}, "more than the limit of 1 files"),
+    ],
+)
+def test_an_archive_past_a_limit_is_refused(packing, limits, cause, tmp_path, monkeypatch):
+    for name, value in limits.items():
+        monkeypatch.setattr(dump_files, name, value)
+    tree = write(tmp_path / "tree", {"a.json": LIST_JSON, "b.json": " " * 100_000})
+    with pytest.raises(InputError, match=cause):
+        read_dumps([shutil.make_archive(tmp_path / "packed", packing, tree)])
+
+
+def test_an_archive_is_never_extracted(tmp_path):
+    archive = tmp_path / "in" / "dump.zip"
+    archive.parent.mkdir()
+    with zipfile.ZipFile(archive, "w") as packed:
+        packed.writestr("../out.json", LIST_JSON)
+    assert_whole(read_dumps([str(archive)]))
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [archive]
+
+
+def test_pasted_manifests_are_workloads_with_templates():
+    text = """
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, annotations: null}
+spec:
+  replicas: 3
+  template:
+    spec:
+      containers:
+        - {name: main, resources: {limits: {cpu: 0.5}, requests: }}
+---
+{apiVersion: v1, kind: Service, metadata: {name: web}}
+"""
+    (web,) = read_manifests(text).workloads
+    assert (web.ref.namespace, web.replicas, web.template.spec.requests) == ("default", 3, {"cpu": 500})
+    with pytest.raises(InputError, match="document 1 has no apiVersion"):
+        read_manifests(text.replace("apiVersion: apps/v1", ""))
