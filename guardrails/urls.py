@@ -10,3 +10,5 @@ urlpatterns = [
     path("api/v1/", include((api, "api"))),
     *(path("", include(module)) for area in AREAS for module in area.pages),
 ]
+
+handler404 = "monitoring.api.errors.not_found"

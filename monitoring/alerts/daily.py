@@ -13,6 +13,8 @@ from monitoring.jobs.queue import ask
 from monitoring.jobs.running import Run
 from monitoring.models import DigestMark, Job, User
 
+COPIES_AN_HOUR = 20  # the address is the user's to choose, so this could flood a stranger
+
 
 def latest_turn(now: datetime) -> datetime:
     today = now.replace(hour=settings.DIGEST_HOUR, minute=0, second=0, microsecond=0)
@@ -54,6 +56,11 @@ def request_copy(user: User) -> Job:
     """Mails the digest as it stands. The daily one still comes."""
     if not user.email:
         raise InputError("Give your e-mail address first.")
+    recent = Job.objects.filter(kind="digest-copy", requested_by=user).exclude(
+        finished_at__lt=timezone.now() - timedelta(hours=1)
+    )
+    if recent.count() >= COPIES_AN_HOUR:
+        raise InputError(f"At most {COPIES_AN_HOUR} copies are sent in an hour.")
     return ask("digest-copy", None, {"user": user.pk}, by=user)
 
 

@@ -10,6 +10,7 @@ from django.urls import path
 from monitoring.alerts.daily import request_copy
 from monitoring.alerts.digest import compose
 from monitoring.alerts.recipients import wants_digest
+from monitoring.errors import InputError
 from monitoring.jobs import queue
 from monitoring.models import Job, User
 from monitoring.web.access import user_of
@@ -33,15 +34,15 @@ def _answer(user: User) -> str:
 def digest_page(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     form = DigestForm(request.POST or None, initial={"email": user.email, "wants_digest": wants_digest(user)})
-    if "send" in request.POST:
-        form.fields["email"].required = True
     if form.is_valid():
         User.objects.filter(pk=user.pk).update(**form.cleaned_data)
+        user.refresh_from_db()
+        messages.success(request, "Saved.")
         if "send" in request.POST:
-            user.refresh_from_db()
-            request_copy(user)
-        else:
-            messages.success(request, "Saved.")
+            try:
+                request_copy(user)
+            except InputError as error:
+                messages.error(request, str(error))
         return redirect("digest")
     context = {
         "title": "Daily digest",

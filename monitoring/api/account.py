@@ -37,14 +37,18 @@ class NewTokenSerializer(serializers.Serializer[Any]):
     can_write = serializers.BooleanField(default=False)
 
 
-class Account(Endpoint, generics.RetrieveUpdateAPIView[User]):
-    """Whose token this is, and where their daily digest goes."""
-
+class Account(Endpoint):
     serializer_class = AccountSerializer
-    http_method_names = ["get", "head", "patch"]
 
-    def get_object(self) -> User:
-        return self.user
+    def get(self, request: Request) -> Response:
+        """Whose token this is."""
+        return Response(AccountSerializer(self.user).data)
+
+    def patch(self, request: Request) -> Response:
+        """Change your address, or whether you get the daily digest."""
+        User.objects.filter(pk=self.user.pk).update(**self.validated(AccountSerializer))
+        self.user.refresh_from_db()
+        return self.get(request)
 
 
 class OwnTokens(Endpoint, generics.GenericAPIView[Token]):

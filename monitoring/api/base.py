@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 from rest_framework import generics, serializers
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
@@ -31,8 +31,13 @@ class Endpoint(APIView):
 
     def validated(self, shape: "type[serializers.Serializer[Any]]") -> dict[str, Any]:
         """The query of a GET, or else the body."""
-        given = self.request.query_params if self.request.method in ("GET", "HEAD") else self.request.data
-        serializer = shape(data=given)
+        is_query = self.request.method in ("GET", "HEAD")
+        serializer = shape(data=self.request.query_params if is_query else self.request.data)
+        # Otherwise a misspelt field would be answered with success, and change nothing.
+        if not is_query and (unknown := sorted(set(self.request.data) - set(serializer.fields))):
+            raise ValidationError(
+                {unknown[0][:80]: f"No such field. There are {', '.join(serializer.fields)}."}
+            )
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 

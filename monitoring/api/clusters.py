@@ -149,7 +149,8 @@ class Import(Endpoint):
     @extend_schema(request=ImportSerializer, responses=ACCEPTED)
     def post(self, request: Request) -> Response:
         """Store a dump as a cluster. The same name again replaces its state and keeps its history."""
-        admin, given = site_admin(request), self.validated(ImportSerializer)
-        importing.check_upload_size(sum(file.size for file in given["files"]))
+        admin = site_admin(request)
+        importing.check_upload_size(int(request.headers.get("Content-Length") or 0))
+        given = self.validated(ImportSerializer)
         uploads = [(file.name, file.read()) for file in given["files"]]
         return accepted(importing.start_import(given["name"], uploads, by=admin))

@@ -5,6 +5,9 @@ from typing import Any
 
 import msgspec
 from django.core import exceptions as django_errors
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
+from django.views.defaults import page_not_found
 from rest_framework import exceptions, serializers, status
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -20,6 +23,13 @@ def error_response(error: Exception, context: dict[str, Any]) -> Response | None
     if isinstance(error, exceptions.ValidationError):
         return Response(_invalid(error), status.HTTP_400_BAD_REQUEST)
     return exception_handler(error, context)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The site's 404 handler: a script that mistypes a path gets JSON too."""
+    if not request.path.startswith("/api/"):
+        return page_not_found(request, exception)
+    return JsonResponse({"detail": f"No such endpoint. {reverse('api:docs')} lists them."}, status=404)
 
 
 def _invalid(error: exceptions.ValidationError) -> dict[str, object]:

@@ -44,6 +44,15 @@ def test_the_image_runs_the_same_web_server_and_not_as_root(services):
     assert json.loads(instructions["CMD"]) == services["web"]["command"]
 
 
+def test_optional_settings_in_the_env_file_reach_every_process(tmp_path):
+    given = {"EMAIL_URL": "smtp://mail.example.test", "GUARDRAILS_PUBLIC_URL": "https://example.test"}
+    with make_env(tmp_path).open("a") as file:
+        file.writelines(f"{name}={value}\n" for name, value in given.items())
+    ours = [service for service in compose_services(tmp_path / ".env").values() if "build" in service]
+
+    assert [given.items() <= service["environment"].items() for service in ours] == [True] * 5
+
+
 def test_compose_refuses_to_start_without_keys(tmp_path):
     (tmp_path / ".env").touch()
     done = compose_config(tmp_path / ".env")

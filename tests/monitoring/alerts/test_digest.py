@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from monitoring.alerts.daily import latest_turn
+from monitoring.alerts.daily import COPIES_AN_HOUR, latest_turn
 from monitoring.alerts.digest import compose
 from monitoring.alerts.recipients import subscribers
 from monitoring.jobs.queue import enqueue
@@ -175,3 +175,9 @@ def test_a_copy_by_api_says_why_it_cannot_go(admin):
     assert "EMAIL_URL" in api.get(job["Location"]).json()["error"]
     api.patch("me/", {"email": ""})
     assert api.post("me/digest/").status_code == 400
+
+
+def test_copies_are_capped(admin):
+    api = ApiClient(admin)
+    statuses = [api.post("me/digest/").status_code for _ in range(COPIES_AN_HOUR + 1)]
+    assert statuses == [202] * COPIES_AN_HOUR + [400]

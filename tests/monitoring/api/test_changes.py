@@ -78,6 +78,11 @@ def test_a_broken_dump_fails_its_job_naming_the_file(api):
     assert (job["state"], "dump.json" in job["error"]) == ("failed", True)
 
 
+def test_an_upload_past_the_limit_is_refused_unread(api):
+    response = api.post("imports/", {"name": "site"}, "multipart", CONTENT_LENGTH=str(2**30))
+    assert (response.status_code, "256 MiB" in response.json()["detail"]) == (400, True)
+
+
 def test_an_exemption_resolves_the_finding_and_a_reset_brings_it_back(api, prod):
     path = "clusters/prod/checks/limit-ratio/"
 

@@ -66,6 +66,15 @@ def test_a_bad_parameter_is_named(api, prod):
     assert "cpu_used_m" in api.get("nodes/", {"ordering": "cluster__credentials"}).json()["detail"]
 
 
+def test_a_misspelt_field_or_path_is_named(api, prod):
+    assert (
+        api.patch("clusters/prod/", {"poll_minute": 5})
+        .json()["detail"]
+        .startswith("poll_minute: No such field")
+    )
+    assert api.get("node/").json()["detail"].startswith("No such endpoint")
+
+
 def test_query_counts_do_not_grow_with_rows(api):
     paths = ["clusters/", "nodes/", "namespaces/", "workloads/", "pods/", "containers/", "findings/"]
     paths += ["runtimes/", "finding-events/", "polls/", "jobs/", "overview/"]
