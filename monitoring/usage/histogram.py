@@ -36,7 +36,7 @@ class Histogram:
     def merged(cls, buckets: Integers, seconds: Integers, peak: float) -> "Histogram":
         """Adds up entries, which may repeat a bucket. The known peak narrows the highest bucket."""
         totals = np.bincount(buckets, seconds).astype(np.float64, copy=False)
-        used = np.flatnonzero(totals)
+        used = totals.nonzero()[0]
         return cls(np.minimum(_LOWER[used], peak), np.minimum(_UPPER[used], peak), totals[used])
 
     @property
@@ -45,7 +45,7 @@ class Histogram:
 
     @property
     def mean(self) -> float:
-        return self.mean_excess(0)
+        return float((self.lower + self.upper) @ self.seconds) / 2 / self.total_seconds
 
     def percentile(self, percent: float) -> float:
         reached = self.seconds.cumsum()
@@ -65,5 +65,5 @@ class Histogram:
 
     def _seconds_above(self, level: float) -> Floats:
         width = np.maximum(self.upper - self.lower, 1e-9)
-        above: Floats = self.seconds * ((self.upper - level) / width).clip(0, 1)
+        above: Floats = self.seconds * np.minimum(np.maximum(self.upper - level, 0) / width, 1)
         return above

@@ -41,7 +41,7 @@ class Rollup(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: bytes | memoryview) -> "Rollup":
-        raw = zlib.decompress(packed)
+        raw = zlib.decompress(packed, bufsize=4096)
         fields, entries = _HEADER.unpack_from(raw)
         hourly = np.ndarray((fields, 24), "<f4", raw, _HEADER.size)
         seconds = np.ndarray(entries, "<u4", raw, _HEADER.size + hourly.nbytes)

@@ -76,7 +76,7 @@ def _answer(found: Trends) -> str:
         [f"Already full at {'its' if len(full) == 1 else 'their'} peaks: {', '.join(full)}."] if full else []
     )
     sentences += [
-        f"Pool {pool} will be full {when_full(outlook)}, by {title_of(outlook)}."
+        f"Pool {pool} will be full {when_full(outlook)}, by {title_of(outlook).replace('Memory', 'memory')}."
         for pool, outlook in filling[:1]
     ]
     if sentences:
