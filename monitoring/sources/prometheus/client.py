@@ -12,8 +12,8 @@ import urllib3
 
 from monitoring.errors import SourceError
 from monitoring.kube.resources import MIB
+from monitoring.sources.network import cause_of
 from monitoring.sources.prometheus.config import Prometheus
-from monitoring.sources.transport import _cause as cause_of
 
 K = TypeVar("K")
 

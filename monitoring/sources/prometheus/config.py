@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from monitoring.errors import InputError
-from monitoring.sources.connection import _authority as parse_authority
-from monitoring.sources.connection import _token as parse_token
+from monitoring.sources.connection import parse_authority, parse_token
 
 KIND = "prometheus"
 MAX_HEADERS = 20
