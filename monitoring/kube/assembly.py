@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from monitoring.errors import InputError
 from monitoring.kube import links
@@ -27,6 +28,7 @@ from monitoring.kube.wire.workloads import CustomObject, PodTemplateObject, Work
 Json = bytes | msgspec.Raw
 _Object = TypeVar("_Object", bound=Object)
 
+_BY_LOWER_CASE = {name.lower(): name for name in KINDS}
 # Kinds whose objects each become a record with no help from other objects.
 _PLAIN_KINDS: dict[str, Any] = {
     "Node": NodeObject,
@@ -112,6 +114,8 @@ class Assembly:
                 self._link(links.pod_template_link(self._decode(data, PodTemplateObject), self._parts))
             elif is_custom(api_version):
                 self._add_custom(api_version, kind, data)
+            elif (meant := _BY_LOWER_CASE.get(kind.lower())) and known_kind(api_version.lower(), meant):
+                raise InputError(f"letter case matters; write {KINDS[meant].api_version} and {meant}")
         except (InputError, msgspec.ValidationError) as error:
             raise InputError(f"{kind} {_name_in(data)}: {error}") from None
 
@@ -134,11 +138,8 @@ class Assembly:
         except msgspec.ValidationError:
             # To Kubernetes a null field is an absent one. They are rare, so only this path pays for them.
             obj = msgspec.convert(_without_nulls(msgspec.json.decode(data)), wire_type)
-        if not (obj.metadata.name or obj.metadata.generate_name):
-            raise InputError("metadata.name is missing")
-        if not obj.metadata.name:
-            named = msgspec.structs.replace(obj.metadata, name=obj.metadata.generate_name.rstrip("-"))
-            obj = msgspec.structs.replace(obj, metadata=named)
+        if not (obj.metadata.name and obj.metadata.namespace):
+            obj = replace(obj, metadata=obj.metadata.with_blanks_filled())
         if self._at is None:
             self._newest = max(filter(None, (self._newest, *obj.times())), default=None)
         return obj

@@ -78,13 +78,17 @@ def _check_depth(document: Any) -> None:
 
 @lru_cache(maxsize=4096)
 def _unquoted(text: str) -> Any:
-    tag = _SCALARS.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    tag = _SCALARS.resolve(yaml.ScalarNode, text, (True, False))
     if tag not in _TYPED_TAGS:
         return text
     try:
         return _SCALARS.yaml_constructors[tag](_SCALARS, yaml.ScalarNode(tag, text))
     except ValueError:
         return text
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
 
 
 class _YamlReader:
@@ -135,7 +139,7 @@ class _YamlReader:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            raise InputError(f"line {event.start_mark.line + 1} uses an alias that is not defined above it")
+            raise InputError(f"line {_line(event)} uses an alias that is not defined above it")
         value, size, height = self._anchors[event.anchor]
         if size > 1:
             self._reach(depth + min(height, size))
@@ -154,7 +158,7 @@ class _YamlReader:
         while type(key := self._next()) is yaml.ScalarEvent:
             # Two files joined without `---` would otherwise lose the first one without a word.
             if depth == 1 and key.value in mapping:
-                line = key.start_mark.line + 1
+                line = _line(key)
                 raise InputError(f"line {line} repeats the key {key.value[:40]!r}; is a `---` line missing?")
             event = self._next()
             if type(event) is yaml.ScalarEvent and not event.anchor:  # most values: spare them a call
@@ -170,11 +174,11 @@ class _YamlReader:
             else:
                 mapping[key.value] = self._value(event, depth + 1)
         if type(key) is not yaml.MappingEndEvent:
-            raise InputError(f"line {key.start_mark.line + 1} has a key that is not text; is it a template?")
+            raise InputError(f"line {_line(key)} has a key that is not text; is it a template?")
         if "<<" in mapping:
             merged = mapping.pop("<<")
             for defaults in merged if isinstance(merged, list) else [merged]:
                 if not isinstance(defaults, dict):
-                    raise InputError(f"a `<<` above line {key.start_mark.line + 1} does not name a mapping")
+                    raise InputError(f"a `<<` above line {_line(key)} does not name a mapping")
                 mapping = defaults | mapping
         return mapping

@@ -1,6 +1,7 @@
 """Turns a connection into the address, TLS settings and token of its requests."""
 
 import os
+import re
 import ssl
 import tempfile
 import threading
@@ -13,6 +14,8 @@ from monitoring.sources.connection import Connection
 from monitoring.sources.kubeconfig import Kubeconfig, pem_of
 
 SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+
+_ON_LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/.*)?")  # as `kubectl proxy` is
 
 
 class Credentials(NamedTuple):
@@ -69,6 +72,9 @@ def _own_pod() -> Connection:
 
 def _from_kubeconfig(connection: Connection, seconds: float) -> Credentials:
     settings = Kubeconfig.from_files(connection.kubeconfig).settings(connection.context)
+    server = str(settings.get("server", "")).rstrip("/")
+    if not (server.startswith("https://") or _ON_LOOPBACK.fullmatch(server)):
+        raise SourceError(f"The server of {connection.describe()} is not an https address.")
     if settings.get("as"):
         raise SourceError(f"The {connection.describe()} impersonates a user, which is not supported.")
     if settings.get("exec") or settings.get("auth-provider"):
@@ -83,7 +89,7 @@ def _from_kubeconfig(connection: Connection, seconds: float) -> Credentials:
     token = settings["tokenFile"].read_text() if settings.get("tokenFile") else settings.get("token")
     credentials = _inline(
         Connection(
-            str(settings.get("server", "")).rstrip("/"),
+            server,
             pem("certificate-authority"),
             str(settings.get("tls-server-name") or ""),
             str(token or "").strip(),
@@ -107,7 +113,8 @@ def _plugin_settings(connection: Connection, seconds: float) -> dict[str, Any]:
 
     def load() -> None:
         try:
-            config.load_kube_config(connection.kubeconfig, connection.context, loaded, persist_config=False)
+            load_kube_config: Any = config.load_kube_config
+            load_kube_config(connection.kubeconfig, connection.context, loaded, persist_config=False)
             finished.set_result(None)
         except Exception as error:
             finished.set_exception(error)

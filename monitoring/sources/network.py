@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 import urllib3
 from urllib3 import exceptions
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def pool_for(url: str, options: dict[str, Any], proxy: str = "") -> urllib3.PoolManager:
@@ -27,7 +27,7 @@ def pool_for(url: str, options: dict[str, Any], proxy: str = "") -> urllib3.Pool
 def _proxy_from_environment(url: str) -> str:
     """As in kubectl, NO_PROXY may hold address ranges, and loopback is never proxied."""
     parts, proxies = urlsplit(url), urllib.request.getproxies_environment()
-    if parts.hostname in LOOPBACK or urllib.request.proxy_bypass(parts.netloc):
+    if parts.hostname in _LOOPBACK or urllib.request.proxy_bypass(parts.netloc):
         return ""
     for entry in proxies.get("no", "").split(","):
         with suppress(ValueError):

@@ -16,7 +16,7 @@ from monitoring.errors import SourceError
 from monitoring.kube.resources import MIB
 from monitoring.sources.connection import Connection
 from monitoring.sources.credentials import Credentials, load_credentials
-from monitoring.sources.network import LOOPBACK, cause_of, pool_for
+from monitoring.sources.network import cause_of, pool_for
 
 JSON = "application/json"
 CONNECTIONS = 6
@@ -204,13 +204,10 @@ class Transport:
 
 
 def _cluster_pool(credentials: Credentials) -> urllib3.PoolManager:
-    url = urlsplit(credentials.server)
     options: dict[str, Any] = {"maxsize": CONNECTIONS}
-    if url.scheme == "https":
+    if urlsplit(credentials.server).scheme == "https":
         options |= {"ssl_context": credentials.tls, "cert_reqs": credentials.tls.verify_mode}
         options |= {"server_hostname": credentials.tls_server_name or None}
-    elif url.hostname not in LOOPBACK:
-        raise SourceError(f"{credentials.server or 'The server'} is not an https address.")
     return pool_for(credentials.server, options, credentials.proxy)
 
 

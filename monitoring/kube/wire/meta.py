@@ -5,10 +5,13 @@ from typing import Annotated, Any
 
 import msgspec
 
+from monitoring.errors import InputError
 from monitoring.kube.constraints import Requirement, Selector
 from monitoring.kube.pods import Owner
 from monitoring.kube.quantities import Quantity
 from monitoring.kube.record import Labels
+
+DEFAULT_NAMESPACE = "default"  # where kubectl puts a manifest that names none
 
 Time = Annotated[datetime, msgspec.Meta(tz=True)] | None
 Count = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
@@ -43,7 +46,7 @@ class OwnerReference(Wire, frozen=True):
 class Metadata(Wire, frozen=True):
     name: Name = ""
     generate_name: Name = ""
-    namespace: Annotated[str, msgspec.Meta(max_length=63)] = "default"  # as kubectl assumes
+    namespace: Annotated[str, msgspec.Meta(pattern=r"^[-a-z0-9]{0,63}\Z")] = DEFAULT_NAMESPACE
     uid: str = ""
     generation: int = 0
     labels: Labels = {}
@@ -52,6 +55,12 @@ class Metadata(Wire, frozen=True):
     finalizers: tuple[str, ...] = ()
     creation_timestamp: Time = None
     deletion_timestamp: Time = None
+
+    def with_blanks_filled(self) -> "Metadata":
+        if not (self.name or self.generate_name):
+            raise InputError("metadata.name is missing")
+        name = self.name or self.generate_name.rstrip("-")
+        return msgspec.structs.replace(self, name=name, namespace=self.namespace or DEFAULT_NAMESPACE)
 
     def owner(self) -> OwnerReference | None:
         """The controller, or else a custom resource: many operators don't mark themselves as one."""

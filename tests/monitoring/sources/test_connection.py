@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from monitoring.errors import InputError
+from monitoring.errors import InputError, SourceError
 from monitoring.sources.connection import (
     Connection,
     from_kubeconfig_file,
     from_token,
     from_uploaded_kubeconfig,
 )
+from monitoring.sources.credentials import load_credentials
 
 SERVER = "https://127.0.0.1:6443"
 
@@ -84,3 +85,9 @@ def test_a_registered_file_keeps_its_path_and_context_but_no_secret(tmp_path, mo
     assert from_kubeconfig_file(None) == Connection(
         SERVER, kubeconfig=str(tmp_path / "config"), context="prod"
     )
+
+
+def test_a_registered_file_may_not_send_its_token_in_the_clear(tmp_path):
+    (tmp_path / "config").write_bytes(kubeconfig({"token": "secret"}, server="http://localhost.example.test"))
+    with pytest.raises(SourceError, match="not an https address"):
+        load_credentials(from_kubeconfig_file(tmp_path / "config"), seconds=1)

@@ -109,6 +109,8 @@ def test_standard_input_mixes_with_files(tmp_path, monkeypatch):
     [
         ("", "holds no Kubernetes objects"),
         ("NAME   STATUS\nnode-1 Ready\n", "holds no Kubernetes objects"),
+        (LIST_JSON.replace('"Node"', '"node"'), "letter case matters; write v1 and Node"),
+        (LIST_JSON.replace('"default"', '"Default "'), "metadata.namespace"),
         (LIST_JSON[:-200], "not valid JSON"),
         (LIST_YAML[: LIST_YAML.rindex("kind: List")], "cut short"),
         (LIST_YAML + LIST_YAML, "is a `---` line missing"),
@@ -168,7 +170,7 @@ def test_pasted_manifests_are_workloads_with_templates():
     text = """
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: web, annotations: null}
+metadata: {name: web, namespace: "", annotations: null}
 spec:
   replicas: 3
   template:
