@@ -11,7 +11,7 @@ from recommendations.models import Recommendation
 
 
 class RecommendationFilter(ClusterRowFilter):
-    q = Search("name", "aspect", "namespace")
+    q = Search("name", "aspect", "namespace", "summary")
     namespace = Among(label="Namespace")
     planner = Exact(label="Planner")
     kind = Exact(label="Kind")

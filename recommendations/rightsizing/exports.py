@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.http import HttpResponseBase, QueryDict
 
 from monitoring.kube import wording
+from monitoring.kube.policies import is_system
 from monitoring.models import Cluster, User
 from monitoring.web.spreadsheets import csv_response
 from recommendations.downloads import changes_response
@@ -23,13 +24,15 @@ def export(user: User, cluster: Cluster, form: str, query: QueryDict) -> HttpRes
     if form == "csv":
         return csv_response(f"{filename}.csv", csv_rows(rows, lower_limits=lower_limits))
     changes, left_out = [], 0
+    is_named = bool(query.get("id") or query.get("namespace"))
     for advice in advice_in(rows.order_by(*_ORDER)):
         option = advice.option(lower_limits)
-        if option and option.change and not option.is_blocked:
+        wanted = is_named or not is_system(advice.workload.namespace)
+        if wanted and option and option.change and not option.is_blocked:
             changes.append(option.change)
         elif option and option.sizes != advice.present:
             left_out += 1
-    note = f"Left out, as blocked or with no template to patch: {wording.count(left_out, 'container')}."
+    note = f"{wording.count(left_out, 'container')} left out: blocked, system, or without a template."
     return changes_response(changes, filename, form, note if left_out else "")
 
 

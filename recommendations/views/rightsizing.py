@@ -5,7 +5,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import F, Sum
+from django.db.models import Sum
+from django.db.models.functions import Abs
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import path
@@ -73,7 +74,7 @@ def rightsizing_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
         status = "declined" if totals.declined and not (totals.open or totals.done) else "open"
     title, empty = _TABS[status]
     listed = rows.filter(status=status).order_by(
-        F("worth_usd_per_month").desc(nulls_last=True), "namespace", "name"
+        Abs("worth_usd_per_month").desc(nulls_last=True), "namespace", "name"
     )
     chosen = request.GET.copy()
     chosen["status"] = status

@@ -68,6 +68,7 @@ class AdviceTable(tables.Table):  # type: ignore[misc]
         )
         remarks = (
             ("blocker" in kinds, "Blocked", "critical"),
+            ("risk" in kinds, "Hit its limit", "critical"),
             ("conflict" in kinds, "Ratio conflict", "warning"),
             (test and test.advised.hours_over_memory_limit, "Back-test overran", "warning"),
             (test and not test.advised.hours_over_memory_limit, "Back-test held", "good"),

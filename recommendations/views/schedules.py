@@ -73,7 +73,8 @@ def _charts(plan: StaggerPlan) -> list[charts.Chart]:
             timeline.memory_bytes_after,
         ),
     }
-    around_peak = [f"{plan.before.at + timedelta(hours=hours):%Y-%m-%d %H:%M}" for hours in (-6, 18)]
+    first = max(plan.before.at - timedelta(hours=3), timeline.start)
+    around_peak = [f"{first + timedelta(hours=hours):%Y-%m-%d %H:%M}" for hours in (0, 12)]
     drawn = []
     for resource, (title, before, after) in loads.items():
         unit, per = charts.UNITS[resource]
@@ -84,7 +85,7 @@ def _charts(plan: StaggerPlan) -> list[charts.Chart]:
         ]
         lines += [charts.line("Staggered", times, after, "good", per, shape="hv")] if plan.changes else []
         chart = charts.time_chart(
-            title, unit, lines, note="The day of the peak, in UTC; drag below to see the week", height=320
+            title, unit, lines, note="Around the peak, in UTC; drag below to see the week", height=270
         )
         chart.layout["xaxis"] |= {"range": around_peak, "rangeslider": {"visible": True, "thickness": 0.12}}
         drawn.append(chart)

@@ -77,8 +77,9 @@ class Needs(Record, frozen=True):
 
 
 class Note(Record, frozen=True):
-    # A conflict is a guardrail that the advice can't meet. The cluster would refuse advice with a blocker.
-    kind: Literal["reason", "conflict", "blocker"]
+    """A risk is harm being done now, a conflict a guardrail that can't be met, a blocker a hard bound."""
+
+    kind: Literal["reason", "risk", "conflict", "blocker"]
     text: str
 
 

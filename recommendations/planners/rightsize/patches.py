@@ -37,7 +37,7 @@ def change_for(snapshot: Snapshot, workload: Workload, container: str, sizes: Si
     def written(amounts: Resources) -> dict[str, str] | None:
         # A custom resource's map is replaced whole, so it must repeat GPUs and storage.
         kept = {name: value for name, value in amounts.items() if target.is_custom or name in SIZED}
-        return {name: format_quantity(name, value) for name, value in kept.items()} or None
+        return {name: format_quantity(name, value) for name, value in sorted(kept.items())} or None
 
     requests = Edit((*path, "requests"), written(before.requests), written(after.requests))
     limits = Edit((*path, "limits"), written(before.limits), written(after.limits))
@@ -46,12 +46,13 @@ def change_for(snapshot: Snapshot, workload: Workload, container: str, sizes: Si
     if target.is_custom:
         return Change(target, (requests, limits) if limits.after else (requests,))
     # Edits of single values, so that an undo leaves the container's other resources alone.
+    # Requests are always written, since one that is left out follows the limit.
     edits = [
         Edit((*edit.path, name), (edit.before or {}).get(name), value)
         for edit in (requests, limits)
         for name, value in (edit.after or {}).items()
     ]
-    return Change(target, tuple(edits))
+    return Change(target, tuple(e for e in edits if e.before != e.after or e.path[-2] == "requests"))
 
 
 def _holder(snapshot: Snapshot, workload: Workload) -> Target:

@@ -14,6 +14,8 @@ from recommendations.planners.rightsize.demand import STEADY_WITHIN, Demand, kil
 from recommendations.planners.rightsize.profiles import Profile
 
 _UNIT = {CPU: 1, MEMORY: MIB}
+_SMALLEST_CUT, _SMALLEST_CUT_SHARE = {CPU: 50, MEMORY: 64 * MIB}, 0.2
+_AMPLE_HEADROOM = 1.5  # a memory limit this far above the peak is not worth raising
 _SHORTEST_RUN_MINUTES = 5
 _FEWEST_HOURS_READ = 2
 
@@ -100,7 +102,7 @@ def rescue(at: Situation, reason: str, kills: Sequence[OomKill], lowest: float, 
 
 def _kill_notes(kills: Sequence[OomKill]) -> list[Note]:
     limit = f" at {wording.memory(hit)}" if (hit := killed_at(kills)) else ""
-    return [Note("reason", f"It was OOM-killed{limit}, so no memory is cut.")] if kills else []
+    return [Note("risk", f"It was OOM-killed{limit}, so no memory is cut.")] if kills else []
 
 
 def _is_starved(resource: str, demand: Demand, present: Size) -> bool:
@@ -118,7 +120,7 @@ def _cpu_limit(demand: Demand, needs: Needs, at: Situation, notes: list[Note]) -
         notes.append(Note("reason", "A quota or limit range requires a CPU limit."))
         return needs.cpu_limit_m
     if _is_starved(CPU, demand, at.present.cpu):
-        notes.append(Note("reason", f"It is throttled at its CPU limit of {wording.cpu(present)}."))
+        notes.append(Note("risk", f"It is throttled at its CPU limit of {wording.cpu(present)}."))
     elif present >= needs.cpu_request_m:
         return present
     return max(present, needs.cpu_limit_m)
@@ -132,6 +134,8 @@ def _memory_limit(demand: Demand, needs: Needs, present: int | None, lower: bool
     if present > needed * (1 + STEADY_WITHIN) and not demand.observed.true_peaks:
         text = "The memory limit stays: samples miss spikes, so lowering it takes true peaks from Prometheus."
         notes.append(Note("reason", text))
+    if present >= _AMPLE_HEADROOM * demand.observed.memory_peak_bytes and not demand.kills:
+        return present
     return max(present, steady(present, needed))
 
 
@@ -141,8 +145,15 @@ def _request(resource: str, needs: Needs, at: Situation, held: bool, notes: list
     if floor > request:
         text = f"A lower {label(resource)} request would make its HPA add replicas."
         notes.append(Note("reason", text))
-    request = max(request, floor, *(entry.min.get(resource, 0) for entry in at.limit_ranges))
-    return max(steady(present, request), (present or 0) if held else 0)
+    request = steady(present, max(request, floor))
+    if present and present > request and (held or not _is_worth_cutting(resource, present, request)):
+        request = present
+    return max([request, *(entry.min.get(resource, 0) for entry in at.limit_ranges)])
+
+
+def _is_worth_cutting(resource: str, present: int, request: int) -> bool:
+    """A change restarts every pod, and a long list of slivers hides the advice that matters."""
+    return present - request >= max(_SMALLEST_CUT[resource], _SMALLEST_CUT_SHARE * present)
 
 
 def _guaranteed(
@@ -172,7 +183,8 @@ def _burstable(
         return Size(request, limit)
     enough = min(round_up(resource, limit / ratio + _UNIT[resource]), limit)
     if (present.request or 0) > request:
-        request = min(steady(present.request, enough), present.request or 0)
+        kept = present.request or 0
+        request = enough if _is_worth_cutting(resource, kept, enough) else kept
         text = f"A lower {label(resource)} request would put the limit {ratio:g} times above it, or more."
         notes.append(Note("reason", text))
     if limit >= ratio * request:

@@ -36,9 +36,10 @@ def advise_from_file(path: Path, profile: ProfileName, max_ratios: Mapping[str, 
 
 def read_usage(path: Path) -> dict[Series, History]:
     numbers: dict[tuple[str, ...], int] = {}
+    spellings: dict[str, str] = {}
     blocks = [
         (
-            _series_numbers(rows, numbers),
+            _series_numbers(rows, numbers, spellings),
             rows.times("timestamp"),
             *(_amounts(rows, name) for name in _LARGEST),
         )
@@ -54,19 +55,21 @@ def read_usage(path: Path) -> dict[Series, History]:
     }
 
 
-def _series_numbers(rows: Rows, numbers: dict[tuple[str, ...], int]) -> Integers:
+def _series_numbers(rows: Rows, numbers: dict[tuple[str, ...], int], spellings: dict[str, str]) -> Integers:
     names = list(zip(*map(rows.text, _NAMES), strict=True))
-    for name in dict.fromkeys(names):
+    for row, name in enumerate(names):
         if name not in numbers:
-            _check(rows, names.index(name), name)
+            _check(rows, row, name, spellings)
             numbers[name] = len(numbers)
     return np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))
 
 
-def _check(rows: Rows, row: int, name: tuple[str, ...]) -> None:
+def _check(rows: Rows, row: int, name: tuple[str, ...], spellings: dict[str, str]) -> None:
     for column, part in zip(_NAMES, name, strict=True):
         if not re.fullmatch(r"[A-Za-z0-9]([\w.:/-]*\w)?", part, re.ASCII):
             raise rows.error(row, column, "is not a Kubernetes name")
+        if (first := spellings.setdefault(part.lower(), part)) != part:
+            raise rows.error(row, column, f"differs from {first!r} only in letter case")
 
 
 def _amounts(rows: Rows, column: str) -> Floats:

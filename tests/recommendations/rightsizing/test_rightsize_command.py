@@ -43,6 +43,7 @@ def test_the_table_shows_quantities_to_paste(tmp_path):
     [
         (f"{START},shop,web,main,-5,1", "line 2: cpu_m '-5' is not between"),
         (f"{START},shop,,main,5,1", "line 2: workload '' is not a Kubernetes name"),
+        (f"{START},shop,web,main,5,1\n{START},SHOP,web,main,5,1", "line 3: .* only in letter case"),
         ("Total,,,,5,1", "line 2"),
     ],
 )

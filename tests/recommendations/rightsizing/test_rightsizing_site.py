@@ -114,16 +114,24 @@ def test_the_list_makes_no_query_per_row(admin_client, rows, django_assert_max_n
         assert "more-39" in admin_client.get(PAGE, {"status": "declined"}).text
 
 
-@pytest.mark.parametrize(("query", "limit"), [({}, "2Gi"), ({"lower_limits": "true"}, "353Mi")])
+@pytest.mark.parametrize(("query", "limit"), [({}, None), ({"lower_limits": "true"}, {"memory": "353Mi"})])
 def test_the_bulk_patch_skips_blocked_advice_and_says_so(admin, admin_client, rows, query, limit):
     text = ApiClient(admin).get(f"{API}export/patch/", query, headers={"Accept": "text/plain"}).text
     assert text == admin_client.get(f"{PAGE}export/patch/", query).text
-    assert text.startswith("# Left out, as blocked or with no template to patch: 1 container.")
+    assert text.startswith("# 1 container left out: blocked")
     (container,) = yaml.safe_load(text)["spec"]["template"]["spec"]["containers"]
-    assert (container["resources"]["requests"]["cpu"], container["resources"]["limits"]) == (
+    assert (container["resources"]["requests"]["cpu"], container["resources"].get("limits")) == (
         "118m",
-        {"memory": limit},
+        limit,
     )
+
+
+def test_a_system_namespace_is_exported_only_by_name(admin, cluster):
+    record(cluster, series("dns", namespace="kube-system"))
+    planned(publish(deployment("dns", namespace="kube-system", on=["a"], cpu="2")))
+    api = ApiClient(admin)
+    assert "dns" not in api.get(f"{API}export/kubectl/").text
+    assert "deployment.apps/dns" in api.get(f"{API}export/kubectl/", {"namespace": "kube-system"}).text
 
 
 def test_one_container_as_csv(admin, rows):

@@ -55,6 +55,11 @@ def test_it_cuts_what_is_unused_and_raises_what_is_short():
     assert (advised.cpu_freed_m, advised.memory_freed_bytes) == (3 * 1882, -3 * 800 * MIB)
 
 
+def test_slivers_are_not_worth_a_rollout():
+    assert web(rollups(20, 60), cpu="50m", memory="100Mi", memory_limit="128Mi").is_met
+    assert web(rollups(1700, 3300), cpu="2", memory="4Gi", memory_limit="4Gi").is_met
+
+
 @pytest.mark.parametrize("days", [9, 29])
 def test_a_start_up_peak_keeps_the_limit_above_it_however_old(days):
     memory = web(rollups(mib=with_burst(400, 1229, days=days), days=days)).advised.sizes.memory
@@ -65,7 +70,7 @@ def test_an_oom_kill_raises_the_limit_though_samples_never_saw_the_peak():
     advice = web(rollups(mib=300), memory="512Mi", memory_limit="512Mi", kills=[OomKill(NOW, 512 * MIB)])
     assert advice.advised.sizes.memory.limit > 612 * MIB
     assert advice.advised.sizes.memory.request >= 512 * MIB
-    assert "OOM-killed at 512 MiB" in notes(advice, "reason")
+    assert "OOM-killed at 512 MiB" in notes(advice, "risk")
 
 
 def test_ten_minutes_of_history_gives_a_reason_and_no_cut():
