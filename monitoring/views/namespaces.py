@@ -40,13 +40,15 @@ def _largest(namespaces: QuerySet[Namespace], resource: str, title: str) -> char
         if any(row[index] is not None for row in top)
     ]
     return charts.bar_chart(
-        title, unit, groups, note="The largest by requests", empty="Nothing is requested."
+        title, unit, groups, note="The largest by requests", empty="No requests are known."
     )
 
 
 def _answer(namespaces: QuerySet[Namespace]) -> str:
     largest = namespaces.order_by(F("cpu_requested_m").desc(nulls_last=True)).first()
-    if largest is None or not largest.cpu_requested_m:
+    if largest is None or largest.cpu_requested_m is None:
+        return "No pods are known, so neither are requests."
+    if not largest.cpu_requested_m:
         return "No namespace requests any CPU."
     total = namespaces.aggregate(total=Sum("cpu_requested_m"))["total"]
     return (

@@ -85,7 +85,9 @@ def _answer(tally: dict[str, int]) -> str:
     ]
     claim = ", and ".join(f"{part} {basis}" for part in full)
     answer = f"Of {among}, {claim or f'none has {level} of its CPU or memory {basis}'}."
-    if unmeasured := tally["all"] - tally["measured"]:
+    if not tally["measured"]:
+        answer += " Usage is unknown."
+    elif unmeasured := tally["all"] - tally["measured"]:
         answer += f" Usage is unknown for {count(unmeasured, 'node')}."
     return f"{answer} Not ready: {count(tally['down'], 'node')}." if tally["down"] else answer
 

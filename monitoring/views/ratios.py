@@ -1,6 +1,6 @@
 """How far each container's limits are above its requests."""
 
-from django.db.models import Count, F, FloatField, QuerySet
+from django.db.models import F, FloatField, QuerySet
 from django.db.models.functions import Cast
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.text import Truncator
@@ -42,13 +42,20 @@ def _widest(containers: QuerySet[Container], resource: str, title: str) -> chart
     )
 
 
+def _answer(containers: QuerySet[Container], risky: int) -> str:
+    lacks = {"no CPU or memory request": "request", "no memory limit": "memory-limit"}
+    tally = {text: containers.filter(ContainerFilter.LACKS[name]).count() for text, name in lacks.items()}
+    if not any(tally.values()) and not containers.exists():
+        return "No containers are known."
+    warnings = count(risky, "open warning") if risky else "No open warnings"
+    gaps = [f"{count(number, 'container')} with {text}" for text, number in tally.items() if number]
+    among = f" Also: {', and '.join(gaps)}." if gaps else ""
+    return f"{warnings} about limits far above requests.{among}"
+
+
 def ratios_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
     user, shown = user_of(request), cluster_for(request, cluster)
     containers = Container.objects.visible_to(user).filter(cluster=shown)
-    lacking = {
-        name.replace("-", "_"): Count("pk", filter=test) for name, test in ContainerFilter.LACKS.items()
-    }
-    tally = containers.aggregate(all=Count("pk"), **lacking)
     findings = (
         Finding.objects.visible_to(user).filter(cluster=shown, check_name="limit-ratio").with_status("open")
     )
@@ -56,17 +63,13 @@ def ratios_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
     context = {
         "cluster": shown,
         "title": "Limit ratios",
-        "answer": (
-            f"{count(risky, 'open warning')} about limits far above requests. "
-            f"Of {count(tally['all'], 'container')}, "
-            f"{tally['request']:,} lack a request and {tally['memory_limit']:,} a memory limit."
-        ),
+        "answer": _answer(containers, risky),
         "charts": [_widest(containers, "cpu", "CPU"), _widest(containers, "memory", "Memory")],
         "table": Listing(
             request,
             ContainerTable,
             containers,
-            title="Containers, by the harm a burst can do",
+            title="Containers by harm",
             filters=ContainerFilter,
             empty="No containers are known.",
         ),

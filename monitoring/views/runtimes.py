@@ -75,7 +75,7 @@ def runtimes_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
             runtimes.annotate(of_limit=ratio("idle_seconds", "limit_seconds")),
             title="Running now",
             filters=RuntimeFilter,
-            empty="None found. An admin can name other kinds of runtime by label, under the idle limits.",
+            empty="No runtimes were found. An admin can add other kinds by label, under the idle limits.",
         ),
     }
     return render_page(request, "pages/runtimes.html", context)

@@ -1,7 +1,7 @@
 """The way into a cluster for pages and endpoints."""
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from monitoring.accounts.roles import Audience, audiences
@@ -26,6 +26,8 @@ def require(request: HttpRequest, cluster: Cluster, audience: Audience) -> None:
 
 def cluster_for(request: HttpRequest, name: str, audience: Audience = "tenant") -> Cluster:
     """404 with no grant, so as not to reveal that the cluster exists; 403 with too small a grant."""
+    if "\0" in request.path:  # PostgreSQL refuses to compare such a name
+        raise Http404
     cluster = get_object_or_404(Cluster.objects.visible_to(user_of(request)), name=name)
     if audience != "tenant":
         require(request, cluster, audience)

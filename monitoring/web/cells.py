@@ -16,20 +16,15 @@ from monitoring.kube import wording
 UNKNOWN = format_html('<span class="unknown">{}</span>', wording.UNKNOWN)
 NOTHING = "\N{EN DASH}"
 WARM, HOT = 0.8, 0.9
-ACRONYMS = {
-    "cpu": "CPU",
-    "gpu": "GPU",
-    "gpus": "GPUs",
-    "gib": "GiB",
-    "mib": "MiB",
-    "oom": "OOM",
-    "url": "URL",
+SPELLINGS = {
+    word.lower(): word for word in ("CPU", "GPU", "GPUs", "GiB", "MiB", "KiB", "OOM", "RStudio", "URL")
 }
+SPELLINGS["m"] = "millicores"
 
 
 def label_of(key: str) -> str:
     """`cpu_ratio` as "CPU ratio"."""
-    return str(capfirst(" ".join(ACRONYMS.get(word, word) for word in key.split("_"))))
+    return str(capfirst(" ".join(SPELLINGS.get(word, word) for word in key.split("_"))))
 
 
 def short_name(node: str) -> str:

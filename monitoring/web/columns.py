@@ -39,7 +39,7 @@ class Column(tables.Column):  # type: ignore[misc]
 class ProseColumn(Column):
     """A sentence, which may wrap."""
 
-    css = "prose"
+    css = "sentence"
 
 
 class WordColumn(Column):

@@ -106,8 +106,10 @@ def cluster_loads(user: User, clusters: list[Cluster]) -> dict[int, Load]:
     rows: dict[int, dict[str, Any]] = {cluster.pk: {} for cluster in clusters}
     namespaces = Namespace.objects.visible_to(user).filter(cluster__in=clusters).values("cluster")
     rows |= {row["cluster"]: row for row in namespaces.annotate(**_sums(of_nodes=False))}
-    nodes = _real_nodes(user).filter(cluster__in=clusters).exclude(pods=None).values("cluster")
-    rows |= {row["cluster"]: row for row in nodes.annotate(**_sums(of_nodes=True))}
+    nodes = _real_nodes(user).filter(cluster__in=clusters).values("cluster")
+    for row in nodes.annotate(**_sums(of_nodes=True)):
+        if row["sum_pods"] is not None or rows[row["cluster"]].get("sum_pods") is None:
+            rows[row["cluster"]] = row
     return {pk: _load(row) for pk, row in rows.items()}
 
 

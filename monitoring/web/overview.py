@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Window
+from django.db.models import Count, F, Window
 from django.db.models.functions import RowNumber
 
 from monitoring import registry
@@ -129,7 +129,9 @@ def _leaders(findings: FindingQuerySet, limit: int) -> list[Finding]:
 
     Within a severity the checks' order decides: an overloaded node hurts now, and a wide limit only might.
     """
-    rank = Window(RowNumber(), partition_by=["cluster", "check_name"], order_by=("-severity", "-harm", "pk"))
+    rank = Window(
+        RowNumber(), partition_by=[F("cluster"), F("check_name")], order_by=("-severity", "-harm", "pk")
+    )
     ids = findings.annotate(rank=rank).filter(rank__lte=limit).values_list("pk", flat=True)
     places = {name: place for place, name in enumerate(registry.checks())}
     rows = Finding.objects.filter(pk__in=list(ids)).defer("numbers").worst_first()
@@ -153,7 +155,7 @@ def missing_data(cluster: Cluster) -> list[str]:
         cause = (
             "the dump holds no metrics" if cluster.origin == "import" else "metrics.k8s.io gave no readings"
         )
-        notes.append(f"{whose} is unknown: {cause}. Everything that rests on requests still works.")
+        notes.append(f"{whose} is unknown: {cause}. Checks of requests and limits don't need it.")
     kinds = defaultdict(list)
     for kind, gap in sorted(cluster.gaps.items()):
         if kind not in METRICS_KINDS and (gap["cause"] != "absent" or kind in EXPECTED_KINDS):

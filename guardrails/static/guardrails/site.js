@@ -30,3 +30,11 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   search.focus();
 });
+
+// Once the session has ended, a progress bar gets the sign-in page for an answer.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (!event.detail.serverResponse.startsWith("<!doctype")) return;
+  event.detail.shouldSwap = false;
+  if (event.detail.xhr.status === 200) location.reload();
+  else event.detail.target.textContent = "That failed on the server. Reload the page to try again.";
+});

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from monitoring.collecting.folding import fold_samples
 from monitoring.models import Runtime
-from tests.builders import container, deployment, node, node_metrics, pod, pod_metrics
+from tests.builders import container, deployment, namespace, node, node_metrics, pod, pod_metrics
 from tests.stored import stored_cluster, tenant
 
 PROD = "/clusters/prod/"
@@ -65,6 +65,19 @@ def test_links_to_subjects_that_are_no_workload_lead_somewhere(read, add_finding
     assert read.client.get(f"{PROD}workloads/default/Deployment/never/").status_code == 404
 
 
+def test_unknown_pods_are_not_shown_as_an_empty_cluster(read):
+    stored_cluster(node("a"), namespace("shop"), forbidden=["Pod"])
+    assert tiles(read.source(PROD)) == [("unknown", "a: unknown")]
+    assert read.answer(f"{PROD}namespaces/") == "No pods are known, so neither are requests."
+    assert [(row["Nodes"], row["Pods"]) for row in read.rows("/")] == [("1", "")]
+
+
+@pytest.mark.parametrize("path", ["nodes/a%00/", "namespaces/gone/", f"findings/{10**30}/"])
+def test_what_does_not_exist_is_not_found(admin_client, path):
+    stored_cluster(node("a"))
+    assert admin_client.get(PROD + path).status_code == 404
+
+
 def notebook(name, **fields):
     return pod(name, node="n0", labels={"app": "jupyterhub", "component": "singleuser-server"}, **fields)
 
@@ -102,7 +115,7 @@ QUERIES = {
     f"{PROD}namespaces/ns0/": 13,
     f"{PROD}workloads/": 10,
     f"{PROD}workloads/ns0/Deployment/app/": 14,
-    f"{PROD}ratios/": 11,
+    f"{PROD}ratios/": 12,
     f"{PROD}runtimes/": 8,
     f"{PROD}polls/": 8,
 }
