@@ -12,6 +12,27 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="SchedulingSettings",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("policies", models.JSONField(default=dict)),
+                ("rebalance", models.JSONField(default=dict)),
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scheduling_settings",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Recommendation",
             fields=[
                 (

@@ -1,12 +1,14 @@
 """Pods, compiled once for any number of node sets and runs."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from monitoring.kube.pods import Pod
+from monitoring.kube.policies import PriorityClass
 from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, MEMORY, PODS
 from monitoring.kube.snapshot import Snapshot
 from recommendations.scheduler.kernel import layout
@@ -56,16 +58,40 @@ class Demand:
     def policy(self, pod: int) -> Policy:
         return self.policies[int(self.arrays.shapes[self.shape(pod)]["policy"])]
 
+    def priority(self, pod: int) -> int:
+        spec = self.pods[pod].spec
+        if spec.priority is not None:
+            return spec.priority
+        found = self.priority_class(pod)
+        return found.value if found else 0
+
+    @cached_property
+    def lowest_priority(self) -> int:
+        return min(map(self.priority, range(len(self.pods))), default=0)
+
+    def by_priority(self, pods: Iterable[int]) -> list[int]:
+        """As the scheduler's queue sorts them, keeping the given order among equals."""
+        return sorted(pods, key=self.priority, reverse=True)
+
+    def priority_class(self, pod: int) -> PriorityClass | None:
+        name = self.pods[pod].spec.priority_class
+        classes = self.snapshot.priority_classes
+        return next((c for c in classes if (c.name == name if name else c.global_default)), None)
+
     def groups(self, pod: int) -> layout.SmallInts:
         about = self.arrays.shapes[self.shape(pod)]
         return self.arrays.memberships[about["groups"] : about["groups_end"]]
 
     def _tabulate(self, shape_of: list[int], policy_numbers: dict[str, int]) -> layout.Pods:
-        requests = [self._request_row(shape) for shape in self.shapes]
+        requests = [self._request_row(shape, arriving=False) for shape in self.shapes]
+        arriving = [
+            self._request_row(shape, arriving=True) if shape.spec.pod_level_requests else row
+            for shape, row in zip(self.shapes, requests, strict=True)
+        ]
         policies = [
             policy_numbers.get(shape.spec.scheduler_name, len(policy_numbers)) for shape in self.shapes
         ]
-        sizes = _size_rows(list(zip(policies, requests, strict=True)), shape_of)
+        sizes = _size_rows(list(zip(policies, requests, arriving, strict=True)), shape_of)
         groups = self._groups_by_shape()
         rows, rules, memberships = [], list[Rule](), list[int]()
         for number, shape in enumerate(self.shapes):
@@ -85,14 +111,15 @@ class Demand:
             np.array(rows, layout.SHAPE),
             np.array(shape_of, np.int32),
             np.array(requests, np.int64).reshape(-1, len(self.resources)),
+            np.array(arriving, np.int64).reshape(-1, len(self.resources)),
             np.array(rules, layout.RULE),
             np.array(memberships, np.int32),
             np.array([[p.weights.get(scorer, 0) for scorer in SCORERS] for p in self.policies], np.int64),
             np.array([self._resource_weights(policy) for policy in self.policies], np.int64),
         )
 
-    def _request_row(self, shape: Shape) -> tuple[int, ...]:
-        scored, real = shape.scored_requests, shape.requests | {PODS: 1}
+    def _request_row(self, shape: Shape, *, arriving: bool) -> tuple[int, ...]:
+        scored, real = shape.scored_requests(arriving=arriving), shape.requests | {PODS: 1}
         real_columns = self.resources[layout.CPU_COLUMN :]
         return scored.get(CPU, 0), scored.get(MEMORY, 0), *[real.get(name, 0) for name in real_columns]
 

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 
-import msgspec
 import numpy as np
 
 from monitoring.kube import wording
 from monitoring.kube.resources import PODS
 from recommendations.scheduler.kernel import layout
 from recommendations.scheduler.policies import SCORERS
+from recommendations.scheduler.preemption import preemptions
+from recommendations.scheduler.results import Eviction, Explanation, Filter, Refusal, Victim
 from recommendations.scheduler.simulator import Run
 
-_FILTERS = {
+_FILTERS: dict[int, tuple[Filter, str]] = {
     layout.VIRTUAL: ("virtual", "virtual node"),
     layout.LOST: ("lost", "lost"),
     layout.CORDONED: ("cordon", "cordoned"),
@@ -24,24 +25,6 @@ _FILTERS = {
     layout.ANTI_AFFINITY: ("pod_anti_affinity", "ruled out by the pod's anti-affinity"),
     layout.REPELLED: ("pod_anti_affinity", "ruled out by another pod's anti-affinity"),
 }
-
-
-class Refusal(msgspec.Struct, frozen=True):
-    filter: str
-    reason: str
-    nodes: list[str]
-    resource: str = ""  # for the `resources` filter: which one is short
-    most_free: int | None = None  # and the most that any of these nodes has free
-
-    def __str__(self) -> str:
-        return f"{wording.count(len(self.nodes), 'node')}: {self.reason}"
-
-
-class Explanation(msgspec.Struct, frozen=True):
-    refusals: list[Refusal]  # a node appears under its first failing filter, and for each resource it lacks
-    accepting: int
-    best: list[str]  # the nodes that tie for the top score
-    points: dict[str, int]  # each scorer's weighted share of the first of them
 
 
 def explain(run: Run, pod: int) -> Explanation:
@@ -60,6 +43,22 @@ def refusals(run: Run, pod: int) -> list[Refusal]:
         if code in _FILTERS:
             found.append(Refusal(*_FILTERS[code], _names(run, codes == code)))
     return sorted(found, key=lambda refusal: -len(refusal.nodes))
+
+
+def reasons(run: Run, pod: int) -> list[str]:
+    """Why a pod fits nowhere, a line for each filter."""
+    return [str(refusal) for refusal in refusals(run, pod)] or ["there are no nodes"]
+
+
+def eviction_for(run: Run, pod: int) -> Eviction | None:
+    if not (options := preemptions(run, pod)):
+        return None
+    chosen, demand = options[0], run.demand
+    victims = [
+        Victim(demand.pods[i].namespace, demand.pods[i].name, demand.priority(i), i in chosen.violations)
+        for i in chosen.victims
+    ]
+    return Eviction(run.simulator.nodes[chosen.node].name, victims)
 
 
 def _names(run: Run, mask: layout.Flags) -> list[str]:

@@ -41,7 +41,7 @@ def tabulate(demand: Demand, nodes: Sequence[Node], daemons: Sequence[int]) -> l
         np.count_nonzero(np.bincount(domains[scope.key][in_scope[row]]))
         for scope, row in demand.rules.scopes.items()
     ]
-    most_hosts = np.minimum(demand.group_sizes, count)
+    most_hosts = np.minimum(demand.group_sizes + 1, count)  # a replacement may overlap its old pod
     for pod in daemons:
         most_hosts[demand.groups(pod)] = count
     return layout.Nodes(

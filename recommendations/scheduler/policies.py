@@ -5,6 +5,8 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
+from monitoring.errors import InputError
+from monitoring.kube.documents import read_document
 from monitoring.kube.resources import CPU, MEMORY
 
 Scorer = Literal[
@@ -27,7 +29,9 @@ DEFAULT_SCHEDULER = "default-scheduler"
 class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weights: dict[Scorer, Weight]
     # Any resource but CPU and memory counts only for the pods that ask for it.
-    resources: dict[str, Weight] = msgspec.field(default_factory=lambda: {CPU: 1, MEMORY: 1})
+    resources: dict[Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9./_-]+$")], Weight] = msgspec.field(
+        default_factory=lambda: {CPU: 1, MEMORY: 1}
+    )
     # Like kube-scheduler, it scores only some of 100 or more nodes, and preempts where that hurts least.
     like_kube_scheduler: bool = False
 
@@ -49,7 +53,29 @@ POLICIES = {
     "fair": Policy({"least_used": 1, "free_devices": 3}),
 }
 
-DEFAULT_POLICIES: Policies = {DEFAULT_SCHEDULER: POLICIES["spread"], "yunikorn": POLICIES["fair"]}
+# As people write it: for each scheduler name, one of `POLICIES` or weights of their own.
+Choices = dict[
+    Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9._-]{1,253}$")],
+    Literal["spread", "binpack", "fair"] | Policy,
+]
+DEFAULT_CHOICES: Choices = {DEFAULT_SCHEDULER: "spread", "yunikorn": "fair"}
+
+
+def chosen(choices: Choices) -> Policies:
+    return {
+        name: POLICIES[choice] if isinstance(choice, str) else choice
+        for name, choice in (DEFAULT_CHOICES | choices).items()
+    }
+
+
+def read_choices(data: bytes | str, source: str) -> Choices:
+    try:
+        return msgspec.convert(read_document(data, source), Choices)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+DEFAULT_POLICIES = chosen({})
 
 
 def with_default(policy: str, policies: Policies = DEFAULT_POLICIES) -> Policies:

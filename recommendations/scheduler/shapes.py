@@ -10,6 +10,7 @@ from monitoring.kube.constraints import NodeTerm, PodTerm, Spread, Toleration
 from monitoring.kube.pods import Pod, PodSpec
 from monitoring.kube.record import Labels
 from monitoring.kube.resources import CPU, MEMORY, MIB, Resources, total
+from monitoring.kube.sizing import pod_peak
 from monitoring.kube.snapshot import Snapshot
 from recommendations.scheduler.policies import Policies
 
@@ -52,14 +53,14 @@ class Shape:
             self.volume_terms,
         )
 
-    @property
-    def scored_requests(self) -> Resources:
+    def scored_requests(self, *, arriving: bool) -> Resources:
         """What allocation scores count: a container without a request is taken to need a little."""
         spec = self.spec
-        if all(CPU in container.requests and MEMORY in container.requests for container in spec.containers):
+        if not spec.pod_level_requests and all(c.requests.keys() >= {CPU, MEMORY} for c in spec.containers):
             return self.requests
-        padded = total(_ASSUMED_REQUESTS | c.requests for c in spec.containers if c.role != "init")
-        return total([padded | spec.pod_level_requests, spec.overhead])
+        padded = pod_peak([(c.role, _ASSUMED_REQUESTS | c.requests) for c in spec.containers])
+        # kube-scheduler 1.34 scores pod-level requests only once the pod is on a node.
+        return total([padded if arriving else padded | spec.pod_level_requests, spec.overhead])
 
 
 class Volumes:
@@ -147,3 +148,9 @@ def daemon_pods(snapshot: Snapshot) -> list[Pod]:
         terms = template.spec.required_node_terms if template else None
         pods.append(replace(pod, node="", spec=replace(pod.spec, required_node_terms=terms)))
     return pods
+
+
+def why_load_is_unknown(snapshot: Snapshot) -> str:
+    if not snapshot.nodes:
+        return "the cluster's nodes are unknown"
+    return "" if snapshot.knows_node_load else "not all of the cluster's pods can be seen"

@@ -8,7 +8,7 @@ import numpy as np
 from monitoring.kube.nodes import Node
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.kernel import cycle, layout
-from recommendations.scheduler.kernel.layout import NOWHERE, Codes, Ints, SmallInts
+from recommendations.scheduler.kernel.layout import NOWHERE, Codes, Flags, Ints, SmallInts
 from recommendations.scheduler.node_tables import tabulate
 
 Indices = Sequence[int] | SmallInts | Ints
@@ -18,7 +18,7 @@ class Ranking(NamedTuple):
     """What every node makes of one pod."""
 
     refusals: Codes  # [node]
-    nodes: SmallInts  # those that accept it
+    nodes: SmallInts  # those that accept it, in the order of the search
     scores: Ints  # in the order of `nodes`
 
     @property
@@ -27,15 +27,31 @@ class Ranking(NamedTuple):
         best: SmallInts = self.nodes[self.scores == self.scores.max(initial=0)]
         return best
 
+    def could_choose(self, unwanted: Flags, limit: int) -> bool:
+        """Whether a search that scores any `limit` successive nodes might end on one of these."""
+        rivals = self.scores[unwanted[self.nodes]]
+        if not len(rivals):
+            return False
+        better = np.flatnonzero(self.scores > rivals.max())
+        if not len(better):
+            return True
+        longest_gap = max(better[0] + len(self.nodes) - better[-1], (better[1:] - better[:-1]).max(initial=0))
+        return bool(longest_gap > limit)
+
 
 class Simulator:
     """A demand on one set of nodes, by default its snapshot's. A node is its index in `nodes`.
 
-    Each of `daemons` (see `daemon_pods`) starts with a copy on every node that its rules allow.
+    Each of `daemons` (see `daemon_pods`) starts with a copy on every node that its rules allow, except
+    on the first `existing` nodes, which have their own.
     """
 
     def __init__(
-        self, demand: Demand, nodes: Sequence[Node] | None = None, daemons: Sequence[int] = ()
+        self,
+        demand: Demand,
+        nodes: Sequence[Node] | None = None,
+        daemons: Sequence[int] = (),
+        existing: int = 0,
     ) -> None:
         self.demand = demand
         self.nodes = demand.snapshot.nodes if nodes is None else nodes
@@ -44,8 +60,12 @@ class Simulator:
         self._empty = Run(self, self._blank_state())
         for pod in daemons:
             profile = demand.arrays.shapes[demand.shape(pod)]["profile"]
-            hosts = np.flatnonzero(self.arrays.refusals[profile] == layout.ACCEPTED)
+            hosts = existing + np.flatnonzero(self.arrays.refusals[profile, existing:] == layout.ACCEPTED)
             self._empty.hold(np.full(len(hosts), pod), hosts, 1)
+
+    def search_limit(self, pod: int) -> int:
+        """How many of the nodes that accept this pod its scheduler scores."""
+        return int(self.arrays.search_limit[self.demand.arrays.shapes["policy"][self.demand.shape(pod)]])
 
     def start(self, seed: int = 0) -> "Run":
         """A run on empty nodes. Runs share nothing that changes, so each may have its own thread."""
@@ -159,6 +179,34 @@ class Run:
             self.terminating ^= {pod}
             shape, node = self.demand.arrays.shape_of[pod : pod + 1], self.node_of[pod : pod + 1]
             cycle.hold_all(*self._arrays, shape, node, 0, -1 if terminating else 1)
+
+    def replace(self, pod: int, *, overlap: bool, onto: int | None = None) -> int:
+        """Evict a placed pod, and return the node of its replacement, which takes over its index.
+
+        With `overlap`, the old pod still holds its room while the scheduler decides. `onto` overrules that.
+        """
+        shape, old = self.demand.arrays.shape_of[pod : pod + 1], self.node_of[pod : pod + 1].copy()
+        cycle.hold_all(*self._arrays, shape, old, 0 if overlap else -1, -1)
+        self.node_of[pod] = NOWHERE
+        if onto is None:
+            cycle.schedule(*self._arrays, self._work, np.array([pod], np.int32), False)
+        else:
+            self.bind([pod], [onto])
+        if overlap:
+            cycle.hold_all(*self._arrays, shape, old, -1, 0)
+        return int(self.node_of[pod])
+
+    def rank_replacement(self, pod: int, *, overlap: bool) -> Ranking:
+        """What `replace` would choose from, changing nothing."""
+        shape, old = self.demand.arrays.shape_of[pod : pod + 1], self.node_of[pod : pod + 1]
+        room = 0 if overlap else 1
+        cycle.hold_all(*self._arrays, shape, old, -room, -1)
+        ranking = self.rank(pod)
+        cycle.hold_all(*self._arrays, shape, old, room, 1)
+        return ranking
+
+    def pods_on(self, node: int) -> list[int]:
+        return np.flatnonzero(self.node_of == node).tolist()
 
     def close(self, nodes: Indices, why: int = layout.CORDONED) -> None:
         """Refuse new pods on these nodes; `layout.ACCEPTED` opens them again."""

@@ -70,6 +70,7 @@ class Pods(NamedTuple):
     shapes: Records
     shape_of: SmallInts  # [pod]
     requests: Ints  # [shape, resource]
+    arriving: Ints  # [shape, resource]: `requests` as allocation scores count a pod that is being placed
     rules: Records
     memberships: SmallInts
     weights: Ints  # [policy, scorer]

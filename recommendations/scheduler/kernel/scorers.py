@@ -59,7 +59,7 @@ def _allocation(pods: Pods, nodes: Nodes, state: State, shape: int, node: int, s
     points, total = 0, 0
     for resource in range(pods.requests.shape[1]):
         weight = pods.resource_weights[policy, resource]
-        request, room = pods.requests[shape, resource], nodes.allocatable[node, resource]
+        request, room = pods.arriving[shape, resource], nodes.allocatable[node, resource]
         if weight and room and (request or resource < FIRST_DEVICE):
             taken = min(room, state.requested[node, resource] + (0 if scorer == LEAST_USED else request))
             points += weight * _percent(taken if scorer == MOST_ALLOCATED else room - taken, room)

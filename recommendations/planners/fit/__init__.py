@@ -1,0 +1,1 @@
+"""Whether new workloads fit: on the nodes, within autoscaler maximums, and within quota."""

@@ -1,0 +1,1 @@
+"""The fewest evictions that bring every node under a ceiling."""

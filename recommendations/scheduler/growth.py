@@ -1,0 +1,115 @@
+"""Adding nodes like a pool's own until pods that fit nowhere do, as an autoscaler would."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from monitoring.kube.nodes import HOSTNAME_LABEL, Node, Pool
+from monitoring.kube.pods import Pod
+from monitoring.kube.resources import total
+from monitoring.kube.snapshot import Snapshot
+from recommendations.scheduler.demand import Demand
+from recommendations.scheduler.kernel import layout
+from recommendations.scheduler.policies import Policies
+from recommendations.scheduler.results import ExtraNodes
+from recommendations.scheduler.shapes import daemon_pods
+from recommendations.scheduler.simulator import Indices, Run, Simulator
+
+MOST_NEW_NODES = 1000  # for each pool and zone
+
+
+def can_take_pods(node: Node) -> bool:
+    return not (node.virtual or node.cordoned or node.draining or node.ready is False)
+
+
+def room_to_grow(pool: Pool, nodes: Sequence[Node]) -> int | None:
+    """How many nodes the pool's autoscaler may add. None if it has one whose maximum is unknown."""
+    if pool.autoscaler != "karpenter":
+        return (
+            max(0, pool.max_nodes - len(nodes))
+            if pool.max_nodes is not None
+            else None
+            if pool.autoscaler
+            else 0
+        )
+    used = total(node.capacity for node in nodes)
+    room = [
+        (limit - used.get(name, 0)) // size
+        for name, limit in pool.limits.items()
+        if (size := max(node.capacity.get(name, 0) for node in nodes))
+    ]
+    return max(0, min(room, default=MOST_NEW_NODES))
+
+
+class Growth:
+    """The snapshot's nodes, and up to `spares` more for each kind of node, held back until they are needed.
+
+    `pods` keep their indices, so a question asked of a plain run can be asked again here.
+    """
+
+    def __init__(self, snapshot: Snapshot, pods: Sequence[Pod], policies: Policies, spares: int) -> None:
+        models = {
+            (node.pool, node.zone, node.instance_type): node
+            for node in snapshot.nodes
+            if can_take_pods(node) and not node.control_plane
+        }
+        copies = range(min(spares, MOST_NEW_NODES))
+        nodes = [*snapshot.nodes, *(_copy(model, number) for number in copies for model in models.values())]
+        daemons = daemon_pods(snapshot)
+        demand = Demand(snapshot, [*pods, *daemons], policies)
+        self._existing = len(snapshot.nodes)
+        self._simulator = Simulator(demand, nodes, range(len(pods), len(demand.pods)), self._existing)
+        self.room = {
+            name: room_to_grow(snapshot.pool_by_name[name], members)
+            for name, members in snapshot.nodes_by_pool.items()
+        }
+        self._pools = np.array([node.pool for node in nodes])
+        self._zones = np.array([node.zone for node in nodes])
+        self._as_it_is = self._simulator.as_it_is()
+        self._as_it_is.close(range(self._existing, len(nodes)))
+
+    def start(self, without: Sequence[int] = ()) -> Run:
+        run = self._as_it_is.copy()
+        run.remove([pod for pod in without if run.node_of[pod] != layout.NOWHERE])
+        return run
+
+    def place(
+        self, run: Run, pods: Indices, lost_zones: Collection[str] = ()
+    ) -> tuple[list[ExtraNodes], list[int]]:
+        """Schedule the pods, adding nodes as needed. Returns those nodes, and the pods that none helps."""
+        spare = ~np.isin(self._zones, list(lost_zones))
+        spare[: self._existing] = False
+        added: Counter[str] = Counter()
+        hopeless: set[int] = set()
+        waiting = run.schedule(pods).tolist()
+        for pod in waiting:
+            shape = run.demand.shape(pod)
+            if shape in hopeless or not len(run.schedule([pod])):
+                continue
+            if (node := self._node_for(run, pod, spare, added)) is None:
+                hopeless.add(shape)
+                continue
+            run.close([node], layout.ACCEPTED)
+            run.bind([pod], [node])
+            spare[node] = False
+            added[self._simulator.nodes[node].pool] += 1
+        left = run.schedule([pod for pod in waiting if run.node_of[pod] == layout.NOWHERE]).tolist()
+        return [ExtraNodes(pool, count, self.room[pool]) for pool, count in sorted(added.items())], left
+
+    def _node_for(self, run: Run, pod: int, spare: layout.Flags, added: Counter[str]) -> int | None:
+        held_back = np.flatnonzero(spare)
+        run.close(held_back, layout.ACCEPTED)
+        suitable = spare & (run.rank(pod).refusals == layout.ACCEPTED)
+        run.close(held_back)
+        growing = [pool for pool, room in self.room.items() if added[pool] < (room or 0)]
+        for choice in (suitable & np.isin(self._pools, growing), suitable):
+            if choice.any():
+                return int(choice.argmax())
+        return None
+
+
+def _copy(model: Node, number: int) -> Node:
+    name = f"{model.name}+{number}"
+    return replace(model, name=name, labels=model.labels | {HOSTNAME_LABEL: name})

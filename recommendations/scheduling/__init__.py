@@ -1,0 +1,1 @@
+"""The simulator's answers for stored clusters: settings, jobs, and reading their results."""
