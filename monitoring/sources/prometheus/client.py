@@ -4,15 +4,14 @@ import ssl
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
-from urllib.parse import urlencode, urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import urlencode
 
 import msgspec
 import urllib3
 
 from monitoring.errors import SourceError
 from monitoring.kube.resources import MIB
-from monitoring.sources.network import cause_of
+from monitoring.sources.network import cause_of, pool_for
 from monitoring.sources.prometheus.config import Prometheus
 
 K = TypeVar("K")
@@ -79,7 +78,7 @@ class Client:
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         self._timeout = urllib3.Timeout(connect=min(timeout, 10), read=timeout)
         self._retry = retry
-        self._pool = _pool(config.url, context)
+        self._pool = pool_for(config.url, {"ssl_context": context, "maxsize": MAX_QUERIES_AT_ONCE})
 
     def __enter__(self) -> "Client":
         return self
@@ -150,14 +149,3 @@ def quoted(text: str) -> str:
 def one_of(label: str, values: Iterable[str]) -> str:
     escaped = ("".join(f"\\{c}" if c in r"\.+*?()|[]{}^$" else c for c in value) for value in values)
     return f"{label}=~{quoted('|'.join(escaped))}"
-
-
-def _pool(url: str, context: ssl.SSLContext) -> urllib3.PoolManager:
-    address = urlsplit(url)
-    proxy = None if proxy_bypass(address.netloc) else getproxies().get(address.scheme)
-    if not proxy:
-        return urllib3.PoolManager(ssl_context=context, maxsize=MAX_QUERIES_AT_ONCE)
-    headers = urllib3.make_headers(proxy_basic_auth=urllib3.util.parse_url(proxy).auth)
-    return urllib3.ProxyManager(
-        proxy, proxy_headers=headers, ssl_context=context, maxsize=MAX_QUERIES_AT_ONCE
-    )
