@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
 
-.PHONY: install run test lint env
+.PHONY: install run test lint style layers types env
 
 install: .venv/installed
 
@@ -12,10 +12,16 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-lint: .venv/installed-dev
+lint: style layers types
+
+style: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/lint-imports
+
+layers: .venv/installed-dev
+	$(BIN)/lint-imports --no-logo
+
+types: .venv/installed-dev
 	$(BIN)/mypy
 
 # Never rewritten: a new encryption key would make the stored credentials unreadable.

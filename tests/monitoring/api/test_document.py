@@ -25,6 +25,9 @@ AWKWARD_TEXT = [
 ]
 AWKWARD_VALUES = [*AWKWARD_TEXT, int(HUGE), -1, 1e308, None, True, [], [[]], [None], {}, {"a": 1}]
 BROKEN_BODIES = [b"{", b"[]", b"null", b"\xff", b'{"a": NaN}', b'{"a": "\\ud800"}', b'{"a":' + b"[" * 100_000]
+# One implementation serves these for every endpoint, so elsewhere one awkward value is enough.
+SHARED_PARAMETERS = {"cluster", "page", "page_size", "ordering", "q"}
+TRIED_IN_FULL = {"/api/v1/nodes/", "/api/v1/clusters/{cluster}/"}
 
 
 @pytest.fixture
@@ -55,7 +58,8 @@ def awkward_requests(document, template, operation):
     """Each is a path, a query and a body. One thing at a time is wrong, so that no error hides another."""
     path = filled(template)
     for parameter in operation.get("parameters", []):
-        for text in AWKWARD_TEXT:
+        is_repeat = parameter["name"] in SHARED_PARAMETERS and template not in TRIED_IN_FULL
+        for text in AWKWARD_TEXT[:1] if is_repeat else AWKWARD_TEXT:
             if parameter["in"] == "query":
                 yield path, {parameter["name"]: text}, b""
             else:
