@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from monitoring.checks.base import Check, Finding, Observation, Settings, Severity, Subject, Verdict
 from monitoring.checks.phrases import RESOURCE_NAMES, UNITS
-from monitoring.checks.sizing import Ratio, burst_harm, largest_node, ratios, subject_of, without_workloads
+from monitoring.checks.sizing import Ratio, burst_harm, largest_node, ratios, subject_of, verdict_on_workloads
 from monitoring.kube import wording
 from monitoring.kube.policies import is_system
 from monitoring.kube.resources import CPU, MEMORY, MIB
@@ -37,8 +37,6 @@ class RatioSettings(Settings, frozen=True, kw_only=True):
 
 def run(observation: Observation, settings: RatioSettings) -> Verdict:
     snapshot = observation.snapshot
-    if verdict := without_workloads(snapshot):
-        return verdict
     wide: dict[Subject, dict[str, Ratio]] = defaultdict(dict)
     for ratio in ratios(snapshot):
         if ratio.times >= settings.ratio_for(ratio.resource):
@@ -48,9 +46,8 @@ def run(observation: Observation, settings: RatioSettings) -> Verdict:
                 ratio = widest._replace(replicas=ratio.replicas + other.replicas)
             worst[ratio.resource] = ratio
     largest = largest_node(snapshot)
-    return Verdict(
-        [_finding(subject, list(worst.values()), largest, settings) for subject, worst in wide.items()]
-    )
+    findings = [_finding(subject, list(worst.values()), largest, settings) for subject, worst in wide.items()]
+    return verdict_on_workloads(observation, findings)
 
 
 def _finding(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from monitoring.checks.base import Check, Finding, Observation, Settings, Severity, Verdict
 from monitoring.checks.node_usage import used
 from monitoring.checks.phrases import RESOURCE_NAMES, harm_of, listing
-from monitoring.checks.sizing import lasting_containers, sizings, subject_of, without_workloads
+from monitoring.checks.sizing import lasting_containers, sizings, subject_of, verdict_on_workloads
 from monitoring.kube import wording
 from monitoring.kube.pods import Ref
 from monitoring.kube.policies import is_system
@@ -18,8 +18,6 @@ UNMEASURED_HARM = 0.1  # for each pod: the scheduler's own guess for a missing r
 
 def run(observation: Observation, settings: Settings) -> Verdict:
     snapshot = observation.snapshot
-    if verdict := without_workloads(snapshot):
-        return verdict
     lacking: dict[Ref, dict[str, list[str]]] = defaultdict(dict)
     replicas: dict[Ref, int] = defaultdict(int)
     for workload, spec, count in sizings(snapshot):
@@ -32,9 +30,8 @@ def run(observation: Observation, settings: Settings) -> Verdict:
         if found:
             lacking[workload] |= found
             replicas[workload] += count
-    return Verdict(
-        [_finding(snapshot, ref, containers, replicas[ref]) for ref, containers in lacking.items()]
-    )
+    findings = [_finding(snapshot, ref, containers, replicas[ref]) for ref, containers in lacking.items()]
+    return verdict_on_workloads(observation, findings)
 
 
 def _finding(snapshot: Snapshot, workload: Ref, containers: dict[str, list[str]], replicas: int) -> Finding:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from monitoring.checks.base import Subject, Verdict
+from monitoring.checks.base import Finding, Observation, Subject, Verdict
 from monitoring.checks.phrases import harm_of
 from monitoring.kube.pods import Container, PodSpec, Ref
 from monitoring.kube.policies import LimitRange
@@ -114,11 +114,18 @@ def lasting_containers(spec: PodSpec) -> list[Container]:
     return [container for container in spec.containers if container.role != "init"]
 
 
-def without_workloads(snapshot: Snapshot) -> Verdict | None:
-    """The verdict when there is nothing to size. Pods alone, or templates alone, are enough."""
-    if snapshot.knows("Pod") or snapshot.workloads:
-        return None
-    return Verdict.lacking("The pods are unknown.")
+def verdict_on_workloads(observation: Observation, findings: Sequence[Finding]) -> Verdict:
+    """Pods alone, or templates alone, are enough to judge. What can no longer be listed is not gone."""
+    snapshot = observation.snapshot
+    if not (snapshot.knows("Pod") or snapshot.workloads):
+        return Verdict.lacking("The pods are unknown.")
+    unseen = {
+        subject
+        for subject in observation.firing
+        if not snapshot.knows("Pod", subject.kind)
+        and not (snapshot.knows("Pod") and Ref(*subject[:3]) in snapshot.workload_by_ref)
+    } - {finding.subject for finding in findings}
+    return Verdict(findings, unseen, "Some pods or workloads could not be listed." if unseen else "")
 
 
 def subject_of(workload: Ref, aspect: str = "") -> Subject:

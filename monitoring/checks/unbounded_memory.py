@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from monitoring.checks.base import Check, Finding, Observation, Settings, Severity, Verdict
 from monitoring.checks.phrases import harm_of, listing
-from monitoring.checks.sizing import lasting_containers, sizings, subject_of, without_workloads
+from monitoring.checks.sizing import lasting_containers, sizings, subject_of, verdict_on_workloads
 from monitoring.kube import wording
 from monitoring.kube.pods import Ref
 from monitoring.kube.policies import is_system
@@ -16,8 +16,6 @@ UNMEASURED_BYTES = 200 * MIB  # for each pod: the scheduler's own guess for a mi
 
 def run(observation: Observation, settings: Settings) -> Verdict:
     snapshot = observation.snapshot
-    if verdict := without_workloads(snapshot):
-        return verdict
     unbounded: dict[Ref, set[str]] = defaultdict(set)
     replicas: dict[Ref, int] = defaultdict(int)
     for workload, spec, count in sizings(snapshot):
@@ -25,9 +23,8 @@ def run(observation: Observation, settings: Settings) -> Verdict:
         if names and not spec.pod_level_limits.get(MEMORY):
             unbounded[workload].update(names)
             replicas[workload] += count
-    return Verdict(
-        [_finding(snapshot, ref, sorted(names), replicas[ref]) for ref, names in unbounded.items()]
-    )
+    findings = [_finding(snapshot, ref, sorted(names), replicas[ref]) for ref, names in unbounded.items()]
+    return verdict_on_workloads(observation, findings)
 
 
 def _finding(snapshot: Snapshot, workload: Ref, names: list[str], replicas: int) -> Finding:
