@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+
+from django.conf import settings
 
 from monitoring.kube.pods import Pod
 from monitoring.kube.resources import MEMORY
@@ -20,12 +23,14 @@ def kills_in(pods: Iterable[Pod]) -> Iterator[tuple[Series, OomKill]]:
                     yield Series.of_container(pod.workload, status.name), OomKill(end.finished_at, limit)
 
 
-def remember(cluster: Cluster, kills: Iterable[tuple[Series, OomKill]]) -> None:
+def remember(cluster: Cluster, kills: Iterable[tuple[Series, OomKill]], now: datetime) -> None:
+    oldest = now - timedelta(days=settings.HISTORY_DAYS)
     rows = [
         StoredOomKill(
             cluster=cluster, **series.workload._asdict(), container=series.container, **kill._asdict()
         )
         for series, kill in kills
+        if kill.at >= oldest
     ]
     StoredOomKill.objects.bulk_create(rows, ignore_conflicts=True)
 

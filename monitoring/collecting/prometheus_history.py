@@ -51,7 +51,7 @@ def _catch_up(run: Run, source: Source) -> None:
             for window in read_usage(client, snapshot, max(day, start), min(day + DAY, end)):
                 _update(source, error="")
                 rollups.store(cluster, window.ledger.rollups(), Rollup.refined_by)
-                oom_kills.remember(cluster, window.oom_kills)
+                oom_kills.remember(cluster, window.oom_kills, timezone.now())
                 _update(source, read_at=datetime.fromtimestamp(window.end, UTC))
                 if time.monotonic() > turn_ends and window.end < end:
                     enqueue(READ_JOB, cluster)

@@ -20,9 +20,9 @@ from monitoring.usage.minute import minute_of
 
 def record(cluster: Cluster, snapshot: Snapshot) -> None:
     """Keeps this moment's usage and requests for the next fold. One reading a minute counts."""
-    oom_kills.remember(cluster, oom_kills.kills_in(snapshot.pods))
     if snapshot.at is None:
         return
+    oom_kills.remember(cluster, oom_kills.kills_in(snapshot.pods), snapshot.at)
     minute = _minute(snapshot.at)
     # The metrics API repeats its last reading until it has a new one.
     if (
