@@ -8,11 +8,16 @@ import msgspec
 from msgspec import Meta
 
 from monitoring.errors import InputError, SourceError
-from monitoring.sources.connection import Connection, from_token
+from monitoring.sources.connection import Connection, parse_authority, parse_token
 from monitoring.sources.transport import Transport
 
 TIMEOUT = timedelta(seconds=20)
 PAGE_SIZE = 200
+_ADDRESS = re.compile(
+    r"(?P<scheme>https?://)?(?P<base>(?:[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?(?:/[\w.~-]+)*?)"
+    r"(?:/hub(?:/.*)?|/)?",  # what follows /hub was copied from the browser
+    re.ASCII | re.IGNORECASE,
+)
 _PAGINATED = "application/jupyterhub-pagination+json"
 _SCOPES = "The token needs the scopes list:users and read:servers."
 
@@ -32,18 +37,12 @@ class Hub(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return f"<Hub at {self.url}>"
 
     def connection(self) -> Connection:
-        # A hub inside the cluster is usually plain HTTP, which is otherwise checked like HTTPS.
-        address = re.sub(r"(?<!/)/hub(/.*)?\Z", "", self.url.strip())  # as copied from the browser
-        plain = address.startswith("http://")
-        try:
-            checked = from_token(address.replace("http://", "https://", 1), self.token, self.ca)
-        except InputError as error:
-            if "https address" in str(error):
-                raise InputError(
-                    "The hub's URL must be an address such as https://jupyter.example.com."
-                ) from None
-            raise
-        return msgspec.structs.replace(checked, server=address.rstrip("/")) if plain else checked
+        """The hub as the transport sees it. One inside the cluster is usually plain HTTP."""
+        match = _ADDRESS.fullmatch(self.url.strip())
+        if not match or not 0 < int(match["port"] or 1) < 2**16:
+            raise InputError("The hub's URL must be an address such as https://jupyter.example.com.")
+        server = (match["scheme"] or "https://") + match["base"]
+        return Connection(server, parse_authority(self.ca), token=parse_token(self.token))
 
 
 class Server(NamedTuple):
