@@ -46,6 +46,8 @@ class Area:
     jobs: Sequence[JobKind] = ()
     facts: Mapping[type, str] = field(default_factory=dict)  # `(Cluster, Snapshot) -> fact or None`
     menu: Sequence[MenuItem] = ()
+    # By a menu item's URL name: `(User, Cluster) -> str`, its advice in a sentence for the cluster overview.
+    headlines: Mapping[str, str] = field(default_factory=dict)
     pages: Sequence[str] = ()  # modules with `urlpatterns`, served from the root
     api: Sequence[str] = ()  # modules with `urlpatterns`, served under /api/v1/
     demo: Sequence[str] = ()  # `(Cluster) -> None`, run before the demo's first snapshot is published

@@ -16,5 +16,10 @@ AREA = Area(
         MenuItem("All clusters", "fleet", "Site"),
         MenuItem("Add a cluster", "cluster-add", "Site", "admin"),
     ],
+    headlines={
+        "rightsizing": "recommendations.headlines.rightsizing",
+        "rebalance": "recommendations.headlines.rebalance",
+        "schedules": "recommendations.headlines.staggering",
+    },
     pages=["guardrails.pages", "monitoring.views.urls"],
 )

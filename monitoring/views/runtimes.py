@@ -29,7 +29,8 @@ class RuntimeTable(tables.Table):  # type: ignore[misc]
     owner = columns.Column("Owner", empty_values=())
     state = columns.WordColumn("State")
     gpu_activity = columns.Column("GPU activity", visible=False)
-    idle_seconds = columns.DurationColumn("Idle for", order_by="of_limit", default=cells.NOTHING)
+    idle_seconds = columns.DurationColumn("Idle for", default=cells.NOTHING)
+    of_limit = columns.ShareColumn("Of its limit", alarm=False, default=cells.NOTHING)
     limit_seconds = columns.DurationColumn("Idle limit", visible=False)
     cpu_used_m = columns.CpuColumn("CPU used")
     cpu_requested_m = columns.CpuColumn("CPU held")
@@ -38,7 +39,7 @@ class RuntimeTable(tables.Table):  # type: ignore[misc]
     started_at = columns.AgeColumn("Started", visible=False)
 
     class Meta:
-        order_by = "-idle_seconds"
+        order_by = "-of_limit"
 
     def render_owner(self, record: Runtime) -> str:
         return format_html(
@@ -53,9 +54,8 @@ class RuntimeTable(tables.Table):  # type: ignore[misc]
 
     def render_idle_seconds(self, record: Runtime) -> str:
         limit = duration(timedelta(seconds=record.limit_seconds))
-        past = "past its limit of" if _tone(record) == "critical" else "limit"
         return format_html(
-            '<strong>{}</strong><div class="note">{} {}</div>', duration(record.idle_for), past, limit
+            '<strong>{}</strong><div class="note">limit {}</div>', duration(record.idle_for), limit
         )
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import django_tables2 as tables
 from django.urls import reverse
+from django.utils.encoding import escape_uri_path
 from django.utils.html import format_html
 
 from monitoring.models import Finding, Pod
@@ -72,9 +73,10 @@ class PodTable(tables.Table):  # type: ignore[misc]
         url = cells.subject_url(
             self.cluster_name, record.namespace, record.workload_kind, record.workload_name
         )
-        notes = (record.namespace, record.request_note, "" if record.holds_room else "holds no room")
-        html = '<a href="{}">{}</a><div class="note">{}</div>'
-        return format_html(html, url, record.name, " · ".join(filter(None, notes)))
+        name, notes = record.name, [record.request_note, "" if record.holds_room else "holds no room"]
+        if url != escape_uri_path(self.request.path):
+            name, notes = format_html('<a href="{}">{}</a>', url, name), [record.namespace, *notes]
+        return format_html('{}<div class="note">{}</div>', name, " · ".join(filter(None, notes)))
 
     def render_status(self, value: str) -> str:
         return cells.pill(value, POD_TONES.get(value, "warning"))

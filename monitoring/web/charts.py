@@ -93,7 +93,7 @@ def bar_chart(
         "barcornerradius": 2,
         "hovermode": "y unified",
         "xaxis": _value_axis(unit) | {"fixedrange": True},
-        "yaxis": {"type": "category", "autorange": "reversed", "fixedrange": True, "ticklabelstandoff": 8},
+        "yaxis": {"type": "category", "autorange": "reversed", "fixedrange": True},
     }
     labels = max((len(group["y"]) for group in groups), default=0)
     options.setdefault("height", 80 + labels * (26 if stacked else 14 + 11 * len(groups)))

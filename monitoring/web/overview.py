@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db.models import Count, F, Window
 from django.db.models.functions import RowNumber
+from django.utils.module_loading import import_string
 
 from monitoring import registry
 from monitoring.accounts.roles import audiences
@@ -66,6 +67,18 @@ class Problem:
     def more(self) -> int:
         return self.counts.total - len(self.worst)
 
+    @property
+    def runners_up(self) -> list[tuple[int, str]]:
+        """The ids and names of all examples but the first, told apart where names repeat."""
+        names = Counter(example.name for example in self.worst)
+        return [
+            (
+                other.id,
+                other.name + (f" ({other.aspect or other.namespace})" if names[other.name] > 1 else ""),
+            )
+            for other in self.worst[1:]
+        ]
+
 
 @dataclass(frozen=True)
 class Unjudged:
@@ -77,11 +90,19 @@ class Unjudged:
 
 
 @dataclass(frozen=True)
+class Headline:
+    page: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Overview:
     answer: str
     counts: Counts
     snoozed: int
     problems: list[Problem]  # worst first
+    advice: list[Headline]
     passed: list[str]  # titles of the checks that judged everything and found nothing
     unjudged: list[Unjudged]
     missing_data: list[str]
@@ -164,6 +185,13 @@ def missing_data(cluster: Cluster) -> list[str]:
     return notes + [f"{causes[cause]}: {', '.join(names)}." for cause, names in kinds.items()]
 
 
+def _advice(user: User, cluster: Cluster) -> list[Headline]:
+    titles = {item.url_name: item.title for area in registry.areas() for item in area.menu}
+    sources = (entry for area in registry.areas() for entry in area.headlines.items())
+    texts = ((page, import_string(path)(user, cluster)) for page, path in sources)
+    return [Headline(page, titles[page], text) for page, text in texts if text]
+
+
 def _answer(cluster: Cluster, counts: Counts, problems: list[Problem], unjudged: list[Unjudged]) -> str:
     if cluster.polled_at is None:
         return "This cluster has not been read yet."
@@ -207,6 +235,7 @@ def cluster_overview(user: User, cluster: Cluster) -> Overview:
         counts=total,
         snoozed=add_up(list(snoozed.values())).total,
         problems=problems,
+        advice=_advice(user, cluster),
         passed=passed,
         unjudged=unjudged,
         missing_data=missing_data(cluster),

@@ -4,7 +4,8 @@
   const themed = (key, value) => (/color$/.test(key) && value?.[0] === "@" ? colour(value.slice(1)) : value);
 
   function template() {
-    const axis = { gridcolor: colour("grid"), linecolor: colour("grid"), zeroline: false, automargin: true };
+    const grid = colour("grid");
+    const axis = { gridcolor: grid, linecolor: grid, zeroline: false, automargin: true, ticklabelstandoff: 6 };
     return {
       layout: {
         paper_bgcolor: "rgba(0,0,0,0)",

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.builders import deployment, node, node_metrics, pod_metrics
+from tests.builders import deployment, node, node_metrics
 from tests.stored import run_jobs, stored_cluster
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -17,13 +17,14 @@ def visit(page, live_server, admin_client, settings):
 
 @pytest.fixture
 def cluster():
-    shop = deployment("web", namespace="<b>shop<b>", on=["a"], cpu_limit="8")
-    return stored_cluster(node("a"), node_metrics("a"), shop, pod_metrics("web-0", namespace="<b>shop<b>"))
+    return stored_cluster(
+        node("a"), node_metrics("a"), deployment("<b>web", on=["a"], cpu="1", cpu_limit="12")
+    )
 
 
 def test_charts_draw_names_as_text_and_follow_the_theme(page, visit, cluster):
-    visit("/clusters/prod/namespaces/")
-    expect(page.locator("[data-chart] .ytick text").first).to_have_text("<b>shop<b>")
+    visit("/clusters/prod/ratios/")
+    expect(page.locator("[data-chart] .ytick text").first).to_have_text("1. <b>web / main")
     bar = page.locator("[data-chart] .point path").first
     light = bar.evaluate("bar => bar.style.fill")
     page.get_by_label("Switch between light and dark").click()

@@ -42,6 +42,15 @@ def test_many_findings_of_one_check_do_not_bury_another(admin, cluster, add_find
     assert overview.snoozed == 1
 
 
+def test_open_plans_are_headlined_for_those_who_may_see_them(admin, cluster):
+    cluster.recommendations.create(planner="rebalance", summary="Move 2 pods.")
+    cluster.recommendations.create(planner="stagger", summary="Nothing overlaps.", status="declined")
+    assert [(h.page, h.text) for h in cluster_overview(admin, cluster).advice] == [
+        ("rebalance", "Move 2 pods.")
+    ]
+    assert cluster_overview(member("viewer", cluster, of=tenant(cluster, "shop")), cluster).advice == []
+
+
 def test_an_unmeasured_node_does_not_count_as_idle(admin, cluster):
     cpu = cluster_overview(admin, cluster).load.cpu
     assert (cpu.allocatable, cpu.requested_share, cpu.used_share) == (8000, 0.25, 0.75)

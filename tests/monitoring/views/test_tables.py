@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.builders import deployment, namespace, node, node_metrics, pod
+from tests.builders import deployment, node, node_metrics, pod
 from tests.stored import stored_cluster
 
 NODES = "/clusters/prod/nodes/"
@@ -76,14 +76,13 @@ def test_names_stay_text_and_their_links_work(read):
     name = '<i a="b">%{x}?#'
     stored_cluster(
         node(name, pool=name, labels={"items": name}),
-        namespace(name),
-        deployment(name, namespace=name, on=[name], cpu_limit="8"),
-        pod(f"{name}/2", namespace=name, node=name),
+        deployment(name, on=[name], cpu_limit="8"),
+        pod(f"{name}/2", node=name),
     )
     pending = {f"/clusters/prod/{page}" for page in ("", "nodes/", "namespaces/", "workloads/", "ratios/")}
     pending |= set(re.findall(r'href="(/clusters/prod/[^"]*%3C[^"]*)"', "".join(map(read.source, pending))))
-    assert len(pending) >= 10
+    assert len(pending) >= 9
     for url in pending:
         assert "<i a" not in read.source(url)
-    labels = read.figures("/clusters/prod/namespaces/")[0]["data"][0]["y"]
-    assert labels == ['&lt;i a="b"&gt;&#37;{x}?#']
+    labels = read.figures("/clusters/prod/ratios/")[0]["data"][0]["y"]
+    assert labels == ['1. &lt;i a="b"&gt;&#37;{x}?# / main']
