@@ -77,4 +77,5 @@ CHECK = Check(
     summary="The scheduler reserves no CPU or no memory for a container.",
     settings=Settings,
     run=run,
+    fix_page="rightsizing",
 )

@@ -13,7 +13,6 @@ from monitoring.checks.facts import DeviceActivity, RecentNodeUsage
 from monitoring.checks.node_usage import latest_readings, used
 from monitoring.checks.phrases import GPU, RESOURCE_NAMES, amount_of, harm_of, listing
 from monitoring.checks.scale_down_blocked import ScaleDownSettings, blocked_nodes, is_new
-from monitoring.kube import wording
 from monitoring.kube.nodes import Node
 from monitoring.kube.pods import Pod
 from monitoring.kube.resources import CPU, MEMORY, gpus
@@ -161,18 +160,14 @@ def _judge(
     if measure.resource == GPU and not divisible:
         return None
     mean = fmean([load.percent for load in loads])
-    verb = "use" if measure.basis == USAGE else "have requests for"
-    named = listing([f"{load.node.name} ({load.percent:.0f}%)" for load in hot])
-    if len(hot) == 1:
-        verb = "uses" if measure.basis == USAGE else "has requests for"
+    name = RESOURCE_NAMES[measure.resource]
     message = (
-        f"{len(hot)} of {wording.count(len(loads), 'node')} {verb} far more "
-        f"{RESOURCE_NAMES[measure.resource]} than the emptiest: {named} against {coldest.node.name} "
-        f"({coldest.percent:.0f}%). The pool averages {mean:.0f}%."
+        f"{name[0].upper()}{name[1:]} {'use is' if measure.basis == USAGE else 'requests are'} uneven over "
+        f"{len(loads):,} nodes: {listing([f'{load.node.name} ({load.percent:.0f}%)' for load in hot])} "
+        f"against {coldest.node.name} ({coldest.percent:.0f}%). The pool averages {mean:.0f}%."
     )
-    excess = sum(
-        (load.percent - mean) / 100 * amount_of(measure.resource, load.node.allocatable) for load in hot
-    )
+    # In nodes' worth of load to move. Packed GPUs harm nobody, so they get no weight for their price.
+    excess = sum(max(load.percent - mean, 0) / 100 for load in hot)
     serious = divisible and hot[0].percent >= settings.warning_percent - slack
     return Finding(
         subject,
@@ -187,7 +182,7 @@ def _judge(
             "mean_percent": round(mean, 1),
             "hot_nodes": [load.node.name for load in hot[:20]],
         },
-        harm_of(measure.resource, max(excess, 0)),
+        excess * harm_of(CPU, coldest.node.allocatable.get(CPU, 0) if measure.resource != GPU else 1000),
     )
 
 
@@ -203,10 +198,10 @@ def _next_step(measure: Measure, divisible: bool) -> str:
     if not divisible:
         return "No single move would even this out, since the pods are too large: split or shrink them."
     if measure.basis == REQUESTS:
-        return "Evict a few pods from the fullest nodes; `guardrails rebalance` says which."
+        return "Evict a few pods from the fullest nodes; the rebalance plan says which."
     return (
         "The scheduler sees only requests: raise them for the pods that use more than they ask for. "
-        "`guardrails rebalance --by usage` says which pods to move meanwhile."
+        "A rebalance plan by usage says which pods to move meanwhile."
     )
 
 
@@ -217,4 +212,5 @@ CHECK = Check(
     settings=ImbalanceSettings,
     run=run,
     needs=(RecentNodeUsage, DeviceActivity),
+    fix_page="rebalance",
 )

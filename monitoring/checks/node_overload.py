@@ -132,4 +132,5 @@ CHECK = Check(
     run=run,
     cadence="sample",
     needs=(RecentNodeUsage,),
+    fix_page="rebalance",
 )

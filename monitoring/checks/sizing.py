@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from monitoring.checks.base import Finding, Observation, Subject, Verdict
 from monitoring.checks.phrases import harm_of
+from monitoring.kube.admission import with_defaults
 from monitoring.kube.pods import Container, PodSpec, Ref
-from monitoring.kube.policies import LimitRange
 from monitoring.kube.resources import CPU, MEMORY, Resources
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.workloads import Workload
@@ -61,8 +59,7 @@ def sizings(snapshot: Snapshot) -> Iterator[Sizing]:
     """From live pods, which show what admission added; from the template where there are none."""
     defaults = defaultdict(list)
     for limit_range in snapshot.limit_ranges:
-        if limit_range.type == "Container":
-            defaults[limit_range.namespace].append(limit_range)
+        defaults[limit_range.namespace].append(limit_range)
     for ref, pods in snapshot.pods_by_workload.items():
         if pods:
             specs: dict[int, list[PodSpec]] = {}
@@ -72,28 +69,13 @@ def sizings(snapshot: Snapshot) -> Iterator[Sizing]:
                 yield Sizing(ref, same[0], len(same))
         elif (workload := snapshot.workload_by_ref[ref]).template and _will_run(workload):
             yield Sizing(
-                ref, _admitted(workload.template.spec, defaults[ref.namespace]), workload.replicas or 1
+                ref, with_defaults(workload.template.spec, defaults[ref.namespace]), workload.replicas or 1
             )
 
 
 def _will_run(workload: Workload) -> bool:
     job_is_over = workload.ref.kind == "Job" and bool(workload.uid)  # in a manifest it has no UID yet
     return not (job_is_over or workload.suspended or workload.replicas == 0)
-
-
-def _admitted(spec: PodSpec, limit_ranges: Sequence[LimitRange]) -> PodSpec:
-    """The containers as the namespace's defaults will complete them."""
-    containers = spec.containers
-    for defaults in limit_ranges:
-        containers = tuple(
-            replace(
-                container,
-                requests=defaults.default_limits | defaults.default_requests | container.requests,
-                limits=defaults.default_limits | container.limits,
-            )
-            for container in containers
-        )
-    return replace(spec, containers=containers)
 
 
 def ratios(snapshot: Snapshot) -> Iterator[Ratio]:

@@ -55,4 +55,5 @@ CHECK = Check(
     summary="A container may take all of its node's memory.",
     settings=Settings,
     run=run,
+    fix_page="rightsizing",
 )

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from tests.builders import as_list, deployment, node, node_metrics, pod
+from tests.builders import as_list, deployment, flatten, node, node_metrics, pod
 
 
 @pytest.fixture
@@ -75,3 +75,11 @@ def test_bad_settings_name_the_file_and_the_cause(scan, tmp_path, text, cause):
     with pytest.raises(CommandError, match=f"s.yaml: .*{cause}") as raised:
         scan("--settings", str(tmp_path / "s.yaml"))
     assert raised.value.returncode == 2
+
+
+def test_a_live_cluster(control_plane, capsys):
+    control_plane.load(flatten(node("a"), deployment("web", on="aa", cpu_limit="4", memory_limit="256Mi")))
+    call_command("scan", "--kubeconfig", str(control_plane.kubeconfig), "--format", "json")
+    result = json.loads(capsys.readouterr().out)
+    assert [(row["name"], row["cpu_requested_m"]) for row in result["nodes"]] == [("a", 200)]
+    assert [(row["check"], row["name"]) for row in result["findings"]] == [("limit-ratio", "web")]
