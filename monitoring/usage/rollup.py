@@ -20,7 +20,9 @@ NEWEST_FLAG = 2 * BUCKETS
 _USAGE_PEAKS = [Field.CPU_PEAK, Field.MEMORY_PEAK]
 _DECLARED = slice(Field.CPU_REQUEST, Field.NODES + 1)  # the API knows these better than any exporter
 _MISSED_SHARE = 0.1  # of an hour: a source that missed more than this may have missed the peak
-_HEADER = struct.Struct("<HH")  # how many fields and histogram entries follow
+# How many fields and histogram entries follow, the seconds that one count stands for, and a count's bytes.
+_HEADER = struct.Struct("<HHIB3x")
+_COUNT_TYPES = {size: np.dtype(f"<u{size}") for size in (1, 2, 4, 8)}
 
 
 class Rollup(NamedTuple):
@@ -29,11 +31,17 @@ class Rollup(NamedTuple):
     seconds: Integers
 
     def pack(self) -> bytes:
+        # Counts of readings and gaps between keys are small numbers, which halves what is stored.
+        unit = int(np.gcd.reduce(self.seconds)) or 1
+        counts = self.seconds // unit
+        size = np.min_scalar_type(counts.max(initial=0)).itemsize
+        gaps = self.keys.astype("<u2")
+        gaps[1:] -= gaps[:-1].copy()
         parts = (
-            _HEADER.pack(FIELDS, len(self.keys)),
+            _HEADER.pack(FIELDS, len(gaps), unit, size),
             self.hourly.astype("<f4", copy=False).tobytes(),
-            self.seconds.astype("<u4").tobytes(),
-            self.keys.astype("<u2").tobytes(),
+            gaps.tobytes(),
+            counts.astype(_COUNT_TYPES[size]).tobytes(),
         )
         # A small window and state take half the time to set up, and the value is only a few kilobytes.
         packer = zlib.compressobj(level=1, wbits=12, memLevel=5)
@@ -42,10 +50,12 @@ class Rollup(NamedTuple):
     @classmethod
     def unpack(cls, packed: bytes | memoryview) -> "Rollup":
         raw = zlib.decompress(packed, bufsize=4096)
-        fields, entries = _HEADER.unpack_from(raw)
+        fields, entries, unit, size = _HEADER.unpack_from(raw)
         hourly = np.ndarray((fields, 24), "<f4", raw, _HEADER.size)
-        seconds = np.ndarray(entries, "<u4", raw, _HEADER.size + hourly.nbytes)
-        keys = np.ndarray(entries, "<u2", raw, len(raw) - 2 * entries)
+        keys = np.add.accumulate(
+            np.ndarray(entries, "<u2", raw, _HEADER.size + hourly.nbytes), dtype=np.uint16
+        )
+        seconds = np.ndarray(entries, _COUNT_TYPES[size], raw, len(raw) - size * entries) * np.int64(unit)
         if fields < FIELDS:
             return cls(np.pad(hourly, ((0, FIELDS - fields), (0, 0)), constant_values=np.nan), keys, seconds)
         return cls(hourly, keys, seconds)

@@ -64,3 +64,10 @@ def test_hours_are_replaced_never_added(replaced, hours, busy_hours):
     assert history.histogram("cpu").total_seconds == hours * HOUR
     assert history.histogram("cpu").share_above(500) == pytest.approx(busy_hours / hours)
     assert (history.hourly(Field.CPU_PEAK)[replaced] == 900).all()
+
+
+@pytest.mark.parametrize(("replicas", "interval"), [(1, 60), (300, 60), (70_000, 7.5), (2, 86_400)])
+def test_packing_loses_nothing(replicas, interval):
+    rollup = days_of([0] * replicas + [HOUR], [100] * replicas + [0], interval=interval)[FIRST_DAY]
+    for stored, original in zip(Rollup.unpack(rollup.pack()), rollup, strict=True):
+        assert np.array_equal(stored, original, equal_nan=True)
