@@ -14,9 +14,12 @@ RUN useradd --uid 10001 --gid 0 --home-dir /var/lib/guardrails guardrails \
 ENV PATH=/opt/guardrails/bin:$PATH \
     HOME=/var/lib/guardrails \
     GUARDRAILS_DATA_DIR=/var/lib/guardrails \
+    NUMBA_CACHE_DIR=/var/lib/guardrails/compiled \
     GUNICORN_CMD_ARGS=--bind=0.0.0.0:8000 \
     PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /var/lib/guardrails
+# Compiles the scheduling simulator now, rather than in each container's first plan.
+RUN umask 002 && python -m recommendations.scheduler.warm
 EXPOSE 8000
 CMD ["gunicorn", "guardrails.wsgi", "--workers=2", "--threads=4", "--preload"]

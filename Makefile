@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
 
-.PHONY: install run test lint style layers types env
+.PHONY: install run test compiled lint style layers types env
 
 install: .venv/installed
 
 run: .venv/installed
 	$(BIN)/guardrails up --port $(PORT)
 
-test: .venv/installed-dev
+test: compiled
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# Once here, rather than in every test process.
+compiled: .venv/installed-dev
+	$(BIN)/python -m recommendations.scheduler.warm
 
 lint: style layers types
 

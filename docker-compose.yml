@@ -1,4 +1,5 @@
-# `make env` writes the keys and passwords to .env. docs/install.md has the rest.
+# `make env` writes the keys and passwords to .env. Other settings, such as GUARDRAILS_PUBLIC_URL
+# and EMAIL_URL, go there too: see docs/install.md.
 name: guardrails
 
 x-app: &app
@@ -7,18 +8,10 @@ x-app: &app
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  env_file: .env
   environment:
     DATABASE_URL: postgres://guardrails:${POSTGRES_PASSWORD:?run make env}@postgres/guardrails
     REDIS_URL: redis://:${REDIS_PASSWORD:?run make env}@redis/0
-    GUARDRAILS_SECRET_KEY: ${GUARDRAILS_SECRET_KEY:?run make env}
-    GUARDRAILS_ENCRYPTION_KEY: ${GUARDRAILS_ENCRYPTION_KEY:?run make env}
-    GUARDRAILS_PUBLIC_URL: ${GUARDRAILS_PUBLIC_URL:-http://127.0.0.1:8000}
-    # These pass through from .env when they are set there.
-    EMAIL_URL:
-    GUARDRAILS_FROM_EMAIL:
-    GUARDRAILS_DIGEST_HOUR:
-    GUARDRAILS_ALLOWED_HOSTS:
-    GUARDRAILS_LOG_LEVEL:
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}

@@ -17,7 +17,7 @@ def make_env(folder):
 
 def compose_config(env_file):
     program = find_program("docker-compose", "put conda-forge's docker-compose on PATH")
-    files = ["--file", CHECKOUT / "docker-compose.yml", "--env-file", env_file]
+    files = ["--file", CHECKOUT / "docker-compose.yml", "--project-directory", env_file.parent]
     command = [program, *files, "config", "--format=json"]
     return subprocess.run(command, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True)
 

@@ -1,8 +1,10 @@
 """Installed copies run outside the checkout. They borrow this environment's dependencies, to stay offline."""
 
+import ast
 import re
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
 
 import pytest
 import urllib3
@@ -48,3 +50,21 @@ def test_an_installed_copy_serves_pages_and_static_files(source, product, tmp_pa
     assets = re.findall(r'(?:src|href)="(/static/[^"]+)"', sign_in_page)
     assert any(asset.endswith(".css") for asset in assets)
     assert [asset for asset in assets if urllib3.request("GET", url + asset, timeout=120).status != 200] == []
+
+
+def imported_modules():
+    for file in (file for package in PACKAGES for file in (CHECKOUT / package).rglob("*.py")):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module
+
+
+def test_whatever_the_product_imports_is_in_its_requirements():
+    declared = set(re.findall(r"^[\w-]+", (CHECKOUT / "requirements.txt").read_text().lower(), re.MULTILINE))
+    imported = {module.partition(".")[0] for module in imported_modules()}
+    third_party = imported - sys.stdlib_module_names - set(PACKAGES)
+    providers = packages_distributions()
+
+    assert {providers[module][0].lower().replace("_", "-") for module in third_party} - declared == set()

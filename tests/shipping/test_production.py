@@ -1,6 +1,7 @@
 """The production shape: the compose file's own commands, run as local processes."""
 
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -26,11 +27,11 @@ class Deployment:
         self.url = f"http://{LOOPBACK}:{self.port}"
         self.services = compose_services(make_env(product.folder))
         declared = self.services["web"]["environment"]
-        addresses |= {"GUARDRAILS_PUBLIC_URL": self.url}
-        assert addresses.keys() <= declared.keys()
-        product.env |= {name: value for name, value in declared.items() if value is not None} | addresses
+        assert {"DATABASE_URL", "REDIS_URL"} <= declared.keys()
+        product.env |= declared | addresses
         product.env |= {
             "GUNICORN_CMD_ARGS": f"--bind={LOOPBACK}:{self.port}",
+            "GUARDRAILS_PUBLIC_URL": self.url,
             "HOME": str(product.folder),
             "PATH": f"{Path(sys.executable).parent}:{product.env['PATH']}",
             "PYTHONPATH": str(CHECKOUT),
@@ -42,8 +43,11 @@ class Deployment:
         assert program == "guardrails"
         password = re.search(r"Password: (\S+)", self.product.run(*arguments).stdout)[1]
         self.processes = {name: self.product.start(*self.services[name]["command"]) for name in LASTING}
-        for process in self.processes.values():
-            self.product.callback(process.child.terminate)  # at the end, so that they shut down together
+        for name, process in self.processes.items():
+            # At the end they all stop together, and workers without finishing their jobs.
+            self.product.callback(
+                process.child.send_signal, signal.SIGTERM if name == "beat" else signal.SIGQUIT
+            )
         self.processes["web"].wait_until(lambda: is_healthy(self.port), "it was healthy")
         return password
 

@@ -50,7 +50,8 @@ def test_the_mail_says_what_to_do_and_comes_once_a_day(admin, smtp, settings):
     [mail] = smtp.messages
     assert (mail["To"], mail["Subject"]) == (admin.email, "[Guardrails] prod: 1 warning, 1 new or worse")
     text = part(mail, "plain")
-    assert text.index(finding.next_step) < text.index(finding.message)
+    assert finding.message in text
+    assert f"Do this: {finding.next_step}" in text
     link = f"https://guardrails.example.test/clusters/prod/findings/{finding.pk}/"
     assert link in text
     assert f'href="{link}"' in part(mail, "html")
