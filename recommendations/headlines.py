@@ -8,7 +8,8 @@ from recommendations.rightsizing.reading import totals_of, visible_advice
 
 def _of_plan(user: User, cluster: Cluster, planner: str) -> str:
     plans = Recommendation.objects.visible_to(user).filter(cluster=cluster, planner=planner, status="open")
-    return plans.order_by("aspect").values_list("summary", flat=True).first() or ""
+    # Of the two rebalance plans, the one by usage comes first: it answers the overloaded nodes beside it.
+    return plans.order_by("-aspect").values_list("summary", flat=True).first() or ""
 
 
 def rightsizing(user: User, cluster: Cluster) -> str:
