@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from monitoring.kube.nodes import HOSTNAME_LABEL, Node, Pool
 from monitoring.kube.pods import Pod
-from monitoring.kube.resources import total
+from monitoring.kube.resources import CPU, total
 from monitoring.kube.snapshot import Snapshot
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.kernel import layout
@@ -17,7 +17,7 @@ from recommendations.scheduler.results import ExtraNodes
 from recommendations.scheduler.shapes import daemon_pods
 from recommendations.scheduler.simulator import Indices, Run, Simulator
 
-MOST_NEW_NODES = 1000  # for each pool and zone
+MOST_NEW_NODES = 5000  # as many as Kubernetes supports
 
 
 def can_take_pods(node: Node) -> bool:
@@ -50,13 +50,11 @@ class Growth:
     """
 
     def __init__(self, snapshot: Snapshot, pods: Sequence[Pod], policies: Policies, spares: int) -> None:
-        models = {
-            (node.pool, node.zone, node.instance_type): node
-            for node in snapshot.nodes
-            if can_take_pods(node) and not node.control_plane
-        }
-        copies = range(min(spares, MOST_NEW_NODES))
-        nodes = [*snapshot.nodes, *(_copy(model, number) for number in copies for model in models.values())]
+        models = _models(snapshot, pods)
+        # One more than can be used: a pod that only this copy accepts needs more nodes than were imagined.
+        copies = range(min(spares, max(1, MOST_NEW_NODES // max(1, len(models)))) + 1)
+        nodes = [*snapshot.nodes, *(_copy(model, number) for number in copies for model in models)]
+        self._last_copies = len(nodes) - len(models)
         daemons = daemon_pods(snapshot)
         demand = Demand(snapshot, [*pods, *daemons], policies)
         self._existing = len(snapshot.nodes)
@@ -83,20 +81,27 @@ class Growth:
         spare[: self._existing] = False
         added: Counter[str] = Counter()
         hopeless: set[int] = set()
+        outgrown: dict[int, str] = {}  # by shape: the pool that ran out of imagined nodes
         waiting = run.schedule(pods).tolist()
         for pod in waiting:
             shape = run.demand.shape(pod)
-            if shape in hopeless or not len(run.schedule([pod])):
+            if shape in hopeless or shape in outgrown or not len(run.schedule([pod])):
                 continue
             if (node := self._node_for(run, pod, spare, added)) is None:
                 hopeless.add(shape)
                 continue
+            added[pool := self._simulator.nodes[node].pool] += 1
+            if node >= self._last_copies:
+                outgrown[shape] = pool
+                continue
             run.close([node], layout.ACCEPTED)
             run.bind([pod], [node])
             spare[node] = False
-            added[self._simulator.nodes[node].pool] += 1
-        left = run.schedule([pod for pod in waiting if run.node_of[pod] == layout.NOWHERE]).tolist()
-        return [ExtraNodes(pool, count, self.room[pool]) for pool, count in sorted(added.items())], left
+        left = [
+            p for p in waiting if run.node_of[p] == layout.NOWHERE and run.demand.shape(p) not in outgrown
+        ]
+        extra = [ExtraNodes(p, n, self.room[p], p in outgrown.values()) for p, n in sorted(added.items())]
+        return extra, run.schedule(left).tolist()
 
     def _node_for(self, run: Run, pod: int, spare: layout.Flags, added: Counter[str]) -> int | None:
         held_back = np.flatnonzero(spare)
@@ -108,6 +113,27 @@ class Growth:
             if choice.any():
                 return int(choice.argmax())
         return None
+
+
+def _models(snapshot: Snapshot, pods: Sequence[Pod]) -> list[Node]:
+    """One node of each kind that the pods can tell apart."""
+    specs = {id(pod.spec): pod.spec for pod in pods}.values()
+    read = {key for spec in specs for key in spec.node_selector}
+    read |= {need.key for spec in specs for term in spec.required_node_terms or () for need in term.labels}
+    keys = sorted(read - {HOSTNAME_LABEL})
+    kinds = {
+        (
+            node.pool,
+            node.zone,
+            node.capacity.get(CPU),
+            node.instance_type,
+            node.taints,
+            *map(node.labels.get, keys),
+        ): node
+        for node in snapshot.nodes
+        if can_take_pods(node) and not node.control_plane
+    }
+    return list(kinds.values())
 
 
 def _copy(model: Node, number: int) -> Node:

@@ -78,13 +78,16 @@ class ExtraNodes(msgspec.Struct, frozen=True):
     pool: str
     needed: int
     allowed: int | None  # by the pool's autoscaler; None if its maximum is unknown
+    at_least: bool = False  # counting stopped at `needed`
 
     @property
     def automatic(self) -> bool:
-        return self.needed <= (self.allowed or 0)
+        return not self.at_least and self.needed <= (self.allowed or 0)
 
     def __str__(self) -> str:
-        nodes = f"{wording.count(self.needed, 'more node')} in {self.pool}"
+        nodes = (
+            f"{'at least ' if self.at_least else ''}{wording.count(self.needed, 'more node')} in {self.pool}"
+        )
         if self.allowed is None:
             return f"{nodes} (its autoscaler's maximum is unknown)"
         return (

@@ -108,7 +108,7 @@ def _fits_nowhere(
     explanation: Explanation, eviction: Eviction | None, extra: list[ExtraNodes], *, hopeless: bool
 ) -> str:
     nearest = nearest_miss(explanation.refusals)
-    answer = f"No node accepts it; the nearest miss is on {nearest}."
+    answer = f"No node accepts it. The nearest miss: {nearest.reason}."
     if eviction:
         return f"{answer} The scheduler can make room by preempting {eviction}."
     if hopeless or not extra:
