@@ -1,6 +1,7 @@
 """Tables that filter, sort, page and export, with their state in the URL."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from django_filters import FilterSet
 from django_tables2.data import TableListData, TableQuerysetData
 
 from monitoring.web.cells import NOTHING
-from monitoring.web.columns import Column, read
+from monitoring.web.columns import Column, NumberColumn, read
 from monitoring.web.spreadsheets import csv_response
 
 Rows = QuerySet[Any] | Sequence[Any]
@@ -47,6 +48,19 @@ class _ListData(TableListData):  # type: ignore[misc]
             value = partial(read, path=key)
             known = [row for row in self.data if value(row) is not None]
             self.data = sorted(known, key=value, reverse=down) + [r for r in self.data if value(r) is None]
+
+
+def _cell_reader(bound: Any) -> Callable[[Any], Any]:
+    """django-tables2 inspects the renderer anew for each cell, which plain numbers can do without."""
+    plain = list(inspect.signature(bound.render).parameters) == ["value"] and not bound.link
+    if not (plain and isinstance(bound.column, NumberColumn) and bound.accessor.isidentifier()):
+        return lambda row: row.get_cell(bound.name)
+
+    def cell(row: Any) -> Any:
+        value = read(row.record, bound.accessor)
+        return bound.default if value in bound.column.empty_values else bound.render(value)
+
+    return cell
 
 
 class _SearchForm(forms.Form):
@@ -116,8 +130,8 @@ class Listing:
 
     @property
     def body(self) -> list[list[tuple[str, Any]]]:
-        styles = [(column.name, column.attrs["td"]["class"] or "") for column in self.table.columns]
-        return [[(css, row.get_cell(name)) for name, css in styles] for row in self.page.object_list]
+        readers = [(column.attrs["td"]["class"] or "", _cell_reader(column)) for column in self.table.columns]
+        return [[(css, cell(row)) for css, cell in readers] for row in self.page.object_list]
 
     @property
     def links(self) -> dict[str, str]:
