@@ -1,5 +1,6 @@
 """The base of the commands that read a dump or a live cluster, and store nothing."""
 
+import gc
 from argparse import ArgumentParser
 from datetime import timedelta
 from typing import Any
@@ -15,6 +16,14 @@ READ_TIMEOUT = timedelta(minutes=5)
 
 
 class DumpCommand(Command):
+    def run_from_argv(self, argv: list[str]) -> None:
+        # A snapshot is millions of objects with no cycles. Searching them took a seventh of a command's time.
+        gc.set_threshold(200_000)
+        try:
+            super().run_from_argv(argv)
+        finally:
+            gc.freeze()
+
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "dumps",

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from monitoring.kube.pods import Pod
+from monitoring.kube.pods import Pod, PodSpec
 from monitoring.kube.policies import PriorityClass
 from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, MEMORY, PODS
 from monitoring.kube.snapshot import Snapshot
@@ -59,24 +59,20 @@ class Demand:
         return self.policies[int(self.arrays.shapes[self.shape(pod)]["policy"])]
 
     def priority(self, pod: int) -> int:
-        spec = self.pods[pod].spec
-        if spec.priority is not None:
-            return spec.priority
-        found = self.priority_class(pod)
-        return found.value if found else 0
+        return self._priorities[pod]
+
+    @cached_property
+    def _priorities(self) -> list[int]:
+        by_shape = [_priority(shape.spec, self.snapshot) for shape in self.shapes]
+        return [by_shape[shape] for shape in self.arrays.shape_of.tolist()]
 
     @cached_property
     def lowest_priority(self) -> int:
-        return min(map(self.priority, range(len(self.pods))), default=0)
+        return min(self._priorities, default=0)
 
     def by_priority(self, pods: Iterable[int]) -> list[int]:
         """As the scheduler's queue sorts them, keeping the given order among equals."""
-        return sorted(pods, key=self.priority, reverse=True)
-
-    def priority_class(self, pod: int) -> PriorityClass | None:
-        name = self.pods[pod].spec.priority_class
-        classes = self.snapshot.priority_classes
-        return next((c for c in classes if (c.name == name if name else c.global_default)), None)
+        return sorted(pods, key=self._priorities.__getitem__, reverse=True)
 
     def groups(self, pod: int) -> layout.SmallInts:
         about = self.arrays.shapes[self.shape(pod)]
@@ -135,6 +131,20 @@ class Demand:
             for shape in members:
                 groups[shape][for_spread].append(group)
         return groups
+
+
+def priority_class(spec: PodSpec, snapshot: Snapshot) -> PriorityClass | None:
+    name = spec.priority_class
+    return next(
+        (c for c in snapshot.priority_classes if (c.name == name if name else c.global_default)), None
+    )
+
+
+def _priority(spec: PodSpec, snapshot: Snapshot) -> int:
+    if spec.priority is not None:
+        return spec.priority
+    found = priority_class(spec, snapshot)
+    return found.value if found else 0
 
 
 def _size_rows(sizes: Sequence[object], shape_of: list[int]) -> list[int]:

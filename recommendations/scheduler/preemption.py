@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitoring.kube.pods import Pod
+from recommendations.scheduler.demand import priority_class
 from recommendations.scheduler.kernel import layout
 from recommendations.scheduler.simulator import Run
 
@@ -24,11 +25,9 @@ class Preemption(NamedTuple):
 def preemptions(run: Run, pod: int) -> list[Preemption]:
     """The equally good ways to make room, of which the scheduler takes one. The run is left as it was."""
     demand = run.demand
-    priority_class = demand.priority_class(pod)
-    if "Never" in (
-        demand.pods[pod].spec.preemption_policy,
-        priority_class and priority_class.preemption_policy,
-    ):
+    spec = demand.pods[pod].spec
+    named = priority_class(spec, demand.snapshot)
+    if "Never" in (spec.preemption_policy, named and named.preemption_policy):
         return []
     if demand.priority(pod) <= demand.lowest_priority:
         return []

@@ -10,7 +10,8 @@ from recommendations.scheduler.kernel import layout
 from recommendations.scheduler.node_tables import CORDON
 from recommendations.scheduler.simulator import Ranking, Run
 
-FUTURES = 16
+# Among many nodes, one choice changes little for the next, so fewer futures tell as much.
+FUTURES, FUTURES_OF_MANY_NODES, MANY_NODES = 16, 6, 400
 
 RETURNS = "the scheduler would put it back"
 OVERHEATS = "it could push another node over the ceiling"
@@ -33,7 +34,8 @@ class Futures:
     def __init__(self, present: Run, loads: Loads, ceiling: float) -> None:
         self._loads, self._ceiling = loads, ceiling
         self._demand = present.demand
-        self._all = [_Future(present.copy(seed), loads.before.copy()) for seed in range(FUTURES)]
+        count = FUTURES if len(loads.known) < MANY_NODES else FUTURES_OF_MANY_NODES
+        self._all = [_Future(present.copy(seed), loads.before.copy()) for seed in range(count)]
         self.likeliest = self._all[0].loads
 
     def objection(self, pod: int, size: Size, *, cordon: bool) -> str:
