@@ -1,5 +1,20 @@
 """Prices, and the cheapest node groups."""
 
-from monitoring.registry import Area
+from datetime import timedelta
 
-AREA = Area()
+from monitoring.registry import Area, JobKind
+
+AREA = Area(
+    jobs=[
+        JobKind(
+            "download-prices", "Download a price list", "recommendations.pricing.jobs.download", "collect"
+        ),
+        JobKind(
+            "refresh-prices",
+            "Look for price lists to refresh",
+            "recommendations.pricing.jobs.refresh_due",
+            "collect",
+            every=timedelta(hours=1),
+        ),
+    ],
+)

@@ -12,6 +12,129 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="PriceList",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=63, unique=True)),
+                ("sealed_url", models.BinaryField(default=b"")),
+                ("refresh_hours", models.PositiveIntegerField(default=0)),
+                ("packed", models.BinaryField(default=b"")),
+                ("digest", models.CharField(default="", max_length=64)),
+                ("types", models.IntegerField(null=True)),
+                ("regions", models.JSONField(default=list)),
+                ("read_at", models.DateTimeField(null=True)),
+                ("tried_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(default="")),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SizePreset",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("service", models.CharField(max_length=63, unique=True)),
+                ("sizes", models.JSONField()),
+            ],
+            options={
+                "ordering": ["service"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ClusterPrices",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prices",
+                        to="monitoring.cluster",
+                    ),
+                ),
+                (
+                    "price_list",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="uses",
+                        to="recommendations.pricelist",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Scenario",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=63)),
+                ("setup", models.JSONField(default=dict)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scenarios",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="HourlyPlan",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("hour", models.DateTimeField()),
+                ("taken_at", models.DateTimeField()),
+                ("terms", models.CharField(max_length=64)),
+                ("prices", models.CharField(max_length=64)),
+                ("fixed_nodes", models.CharField(max_length=64)),
+                ("hourly_cost", models.FloatField()),
+                ("current_hourly_cost", models.FloatField()),
+                ("payload", models.JSONField()),
+                (
+                    "scenario",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="plans",
+                        to="recommendations.scenario",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["hour"],
+            },
+        ),
+        migrations.CreateModel(
             name="SchedulingSettings",
             fields=[
                 (
@@ -27,6 +150,34 @@ class Migration(migrations.Migration):
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="scheduling_settings",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SizingProfile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("namespace", models.TextField()),
+                (
+                    "profile",
+                    models.CharField(
+                        choices=[("cautious", "cautious"), ("balanced", "balanced"), ("lean", "lean")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sizing_profiles",
                         to="monitoring.cluster",
                     ),
                 ),
@@ -81,37 +232,18 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.CreateModel(
-            name="SizingProfile",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("namespace", models.TextField()),
-                (
-                    "profile",
-                    models.CharField(
-                        choices=[("cautious", "cautious"), ("balanced", "balanced"), ("lean", "lean")],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "cluster",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="sizing_profiles",
-                        to="monitoring.cluster",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("cluster", "namespace"), name="sizing_profile_namespace")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="scenario",
+            constraint=models.UniqueConstraint(fields=("cluster", "name"), name="scenario_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="hourlyplan",
+            constraint=models.UniqueConstraint(fields=("scenario", "hour"), name="hourly_plan_hour"),
+        ),
+        migrations.AddConstraint(
+            model_name="sizingprofile",
+            constraint=models.UniqueConstraint(
+                fields=("cluster", "namespace"), name="sizing_profile_namespace"
+            ),
         ),
     ]

@@ -1,9 +1,16 @@
+from recommendations.models.price_list import ClusterPrices, PriceList
 from recommendations.models.recommendation import Recommendation
+from recommendations.models.scenario import HourlyPlan, Scenario, SizePreset
 from recommendations.models.scheduling_settings import SchedulingSettings
 from recommendations.models.sizing_profile import SizingProfile
 
 __all__ = [
+    "ClusterPrices",
+    "HourlyPlan",
+    "PriceList",
     "Recommendation",
+    "Scenario",
     "SchedulingSettings",
+    "SizePreset",
     "SizingProfile",
 ]

@@ -1,0 +1,1 @@
+"""Stored price lists: adding, refreshing and choosing them."""
