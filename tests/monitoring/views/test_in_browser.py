@@ -39,11 +39,11 @@ def test_charts_draw_names_as_text_and_follow_the_theme(page, visit, cluster):
 
 def test_a_phone_needs_no_sideways_scrolling_and_has_the_menu(page, visit, cluster):
     page.set_viewport_size({"width": 375, "height": 700})
-    for path in ("", "nodes/", "findings/", "workloads/"):
+    for path in ("", "nodes/", "workloads/", "findings/"):
         visit(f"/clusters/prod/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
     page.get_by_label("Open the menu").click()
-    page.get_by_role("link", name="Workloads").click()
+    page.get_by_role("link", name="Workloads", exact=True).click()
     page.get_by_role("searchbox").fill("web")
     page.keyboard.press("Enter")
     page.wait_for_url("**/workloads/?q=web#workloads")
