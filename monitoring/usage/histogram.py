@@ -28,16 +28,22 @@ def bucket_of(values: Floats) -> Integers:
 class Histogram:
     """Never empty. Usage is taken to be spread evenly between a bucket's bounds."""
 
+    buckets: Integers
     lower: Floats
     upper: Floats
     seconds: Floats  # summed over replicas
 
     @classmethod
-    def merged(cls, buckets: Integers, seconds: Integers, peak: float) -> "Histogram":
+    def merged(cls, buckets: Integers, seconds: Integers | Floats, peak: float) -> "Histogram":
         """Adds up entries, which may repeat a bucket. The known peak narrows the highest bucket."""
         totals = np.bincount(buckets, seconds).astype(np.float64, copy=False)
         used = totals.nonzero()[0]
-        return cls(np.minimum(_LOWER[used], peak), np.minimum(_UPPER[used], peak), totals[used])
+        return cls(used, np.minimum(_LOWER[used], peak), np.minimum(_UPPER[used], peak), totals[used])
+
+    def joined(self, other: "Histogram") -> "Histogram":
+        buckets = np.concatenate((self.buckets, other.buckets))
+        seconds = np.concatenate((self.seconds, other.seconds))
+        return self.merged(buckets, seconds, max(self.upper[-1], other.upper[-1]))
 
     @property
     def total_seconds(self) -> float:

@@ -11,6 +11,7 @@ from monitoring.usage.rollup import FIELDS, RESOURCE_FLAG, Rollup
 from monitoring.usage.series import DAY, HOUR, Field
 
 _UNKNOWN_DAY = np.full((FIELDS, 24), np.nan, np.float32)
+_PEAKS = {resource: Field.of(resource, "peak") for resource in RESOURCE_FLAG}
 
 
 def day_of(moment: datetime) -> int:
@@ -67,7 +68,7 @@ class History:
         return None if value == -np.inf else value
 
     def peak(self, resource: str) -> float | None:
-        return self.highest(Field.of(resource, "peak"))
+        return self.highest(_PEAKS[resource])
 
     @property
     def covered_hours(self) -> float:
@@ -85,5 +86,5 @@ class History:
             return None
         keys = np.concatenate([rollup.keys for rollup in self.rollups.values()])
         seconds = np.concatenate([rollup.seconds for rollup in self.rollups.values()])
-        wanted = (keys & BUCKETS) == RESOURCE_FLAG[resource]
-        return Histogram.merged(keys[wanted] & (BUCKETS - 1), seconds[wanted], peak) if wanted.any() else None
+        wanted = ((keys & BUCKETS) == RESOURCE_FLAG[resource]).nonzero()[0]
+        return Histogram.merged(keys[wanted] & (BUCKETS - 1), seconds[wanted], peak) if len(wanted) else None

@@ -44,7 +44,8 @@ class Rollup(NamedTuple):
             counts.astype(_COUNT_TYPES[size]).tobytes(),
         )
         # A small window and state take half the time to set up, and the value is only a few kilobytes.
-        packer = zlib.compressobj(level=1, wbits=12, memLevel=5)
+        # Fixed codes take a little more room, and unpack faster.
+        packer = zlib.compressobj(level=1, wbits=12, memLevel=5, strategy=zlib.Z_FIXED)
         return packer.compress(b"".join(parts)) + packer.flush()
 
     @classmethod
