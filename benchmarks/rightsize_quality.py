@@ -10,24 +10,46 @@ from pathlib import Path
 
 import numpy as np
 
-from monitoring.kube.resources import CPU, MEMORY, MIB
+from monitoring.kube.resources import MIB
+from monitoring.tabular import read_rows
+from monitoring.usage.fold import fold
+from monitoring.usage.history import History
+from monitoring.usage.series import DAY
 from recommendations.planners.rightsize.demand import evidence_of, needs_of
 from recommendations.planners.rightsize.profiles import DEFAULT_PROFILE, PROFILES
-from recommendations.planners.rightsize.traces import read_usage
+
+COLUMNS = ("timestamp", "cpu_m", "memory_bytes")
 
 
-def ours(history, profile):
+def read_traces(path):
+    """Each workload's readings as they are, since a score on histograms would blur whole millicores."""
+    names, blocks = [], []
+    for rows in read_rows(path, ("workload", *COLUMNS)):
+        names += rows.text("workload")
+        blocks.append([rows.numbers(column) for column in COLUMNS])
+    readings, numbers = np.hstack(blocks), np.unique(names, return_inverse=True)[1]
+    return [readings[:, numbers == number] for number in range(numbers.max() + 1)]
+
+
+def between(readings, start, end):
+    return readings[:, (readings[0] >= start) & (readings[0] < end)]
+
+
+def ours(readings, profile):
+    at = readings[0]
+    history = History.of(fold(np.zeros(len(at), int), *readings, interval=at[1] - at[0])[0])
     needs = needs_of(evidence_of(history).demand, profile)
     return needs.cpu_request_m, needs.memory_limit_bytes
 
 
-def krr(history):
-    return max(history.histogram(CPU).percentile(95), 10), max(history.peak(MEMORY) * 1.15, 100 * MIB)
+def krr(readings):
+    _, cpu, memory = readings
+    return max(np.percentile(cpu, 95), 10), max(memory.max() * 1.15, 100 * MIB)
 
 
 def outcome(request, limit, later):
-    cpu = later.histogram(CPU)
-    return request, cpu.share_above(request), cpu.mean_excess(request), limit, later.peak(MEMORY) > limit
+    _, cpu, memory = later
+    return request, np.mean(cpu > request), (cpu - request).clip(0).sum(), limit, memory.max() > limit
 
 
 def main():
@@ -36,12 +58,12 @@ def main():
     parser.add_argument("splits", nargs="+")
     parser.add_argument("--profile", choices=list(PROFILES), default=DEFAULT_PROFILE)
     options = parser.parse_args()
-    histories = list(read_usage(options.usage).values())
-    first = min(history.first_day for history in histories)
+    traces = read_traces(options.usage)
+    first = min(trace[0].min() for trace in traces)
     print("Relative to KRR: CPU reserved, time over request, unmet demand, memory reserved; then overruns")
     for split in options.splits:
-        start, middle, end = (first + int(day) for day in split.split(":"))
-        pairs = [history.since(start).split(end)[0].split(middle) for history in histories]
+        start, middle, end = (first + int(day) * DAY for day in split.split(":"))
+        pairs = [(between(trace, start, middle), between(trace, middle, end)) for trace in traces]
         mine = np.array(
             [outcome(*ours(earlier, PROFILES[options.profile]), later) for earlier, later in pairs]
         )

@@ -26,7 +26,7 @@ def fill(containers, days):
     from django.utils import timezone
 
     from monitoring.collecting.rollups import store
-    from tests.builders import deployment, node
+    from tests.builders import deployment, node, pod_metrics
     from tests.recommendations.usage_days import rollups, series
     from tests.stored import stored_cluster
 
@@ -49,7 +49,9 @@ def fill(containers, days):
         deployment(name, namespace=namespace, on=[f"node-{number // 20}"] * 3, **sizes)
         for number, (name, namespace) in enumerate(names)
     ]
-    cluster = stored_cluster(nodes, workloads)
+    now = timezone.now()
+    usage = [pod_metrics(f"{name}-{n}", namespace=ns, at=now) for name, ns in names for n in range(3)]
+    cluster = stored_cluster(nodes, workloads, usage)
     store(cluster, {series(name, namespace=ns): patterns[n % PATTERNS] for n, (name, ns) in enumerate(names)})
     return cluster
 
@@ -65,6 +67,7 @@ def measure(containers, days):
 
     migrate()
     cluster = fill(containers, days)
+    timed("folding the newest samples, a job of its own", lambda: run_jobs("fold"))
     for turn in ("first plan", "next plan"):
         enqueue("rightsize", cluster)
         timed(turn, lambda: run_jobs("rightsize"))

@@ -34,11 +34,19 @@ def _score(sizes: Sizes, holdout: Holdout) -> Score:
     def hours_over(level: int | None) -> int | None:
         return None if level is None else len(peaks) - bisect_right(peaks, level)
 
-    cpu, request = holdout.cpu, sizes.cpu.request
     return Score(
         sizes,
-        None if request is None else round(cpu.share_above(request), 4),
-        None if request is None else round(cpu.mean_excess(request) / (holdout.cpu_mean_m or 1), 4),
+        *_cpu_over(sizes.cpu.request, holdout),
         hours_over(sizes.memory.request),
         hours_over(sizes.memory.limit),
     )
+
+
+def _cpu_over(request: int | None, holdout: Holdout) -> tuple[float | None, float | None]:
+    """The shares of the time and of the demand that were beyond the request."""
+    cpu = holdout.cpu
+    if request is None:
+        return None, None
+    if request >= cpu.upper[-1]:
+        return 0.0, 0.0
+    return round(cpu.share_above(request), 4), round(cpu.mean_excess(request) / holdout.cpu_mean_m, 4)

@@ -9,7 +9,7 @@ import numpy as np
 from monitoring.kube.resources import CPU, MEMORY, MIB
 from monitoring.usage.histogram import Histogram
 from monitoring.usage.history import History
-from monitoring.usage.series import DAY, Field, OomKill
+from monitoring.usage.series import DAY, HOUR, Field, OomKill
 from recommendations.planners.rightsize.advice import Needs, Observed
 from recommendations.planners.rightsize.profiles import WINDOW_DAYS, Profile
 
@@ -32,9 +32,13 @@ class Demand:
     cpu: Histogram
     daily_memory_peaks: list[float]  # ascending
     minutes_per_active_hour: float
-    mean_replicas: float  # over the whole span, counting the time when none ran
     throttled_at_m: float  # the highest CPU limit that throttled it, or 0
     kills: Sequence[OomKill]
+
+    @property
+    def mean_replicas(self) -> float:
+        """Over the whole span, counting the time when none ran."""
+        return self.cpu.total_seconds / (self.observed.span_hours * HOUR)
 
     @property
     def killed_at_bytes(self) -> int:
@@ -78,39 +82,49 @@ def limit_after(kills: Sequence[OomKill]) -> float:
 
 def evidence_of(history: History, kills: Sequence[OomKill] = ()) -> Evidence | None:
     """None unless both CPU and memory were read."""
-    if (demand := _demand(history, kills)) is None:
-        return None
-    first_day = max(history.rollups) - WINDOW_DAYS
-    days = sorted(day for day in history.rollups if day >= first_day)
-    if (later_days := len(days) // 3) == 0:
-        return Evidence(demand, None)
-    split = days[-later_days]
-    earlier, later = history.split(split)
-    known = _demand(earlier, [kill for kill in kills if kill.at.timestamp() < split * DAY])
-    cpu = later.histogram(CPU)
-    if known is None or cpu is None:
-        return Evidence(demand, None)
-    peaks = later.hourly(Field.MEMORY_PEAK)
-    return Evidence(demand, Holdout(known, later_days, cpu, cpu.mean, sorted(peaks[peaks > 0].tolist())))
-
-
-def _demand(history: History, kills: Sequence[OomKill]) -> Demand | None:
     # The newest day is usually partial, so it comes on top of the window's whole days.
     first_day = max(history.rollups, default=0) - WINDOW_DAYS
-    recent = history.since(first_day) if first_day > history.first_day else history
-    cpu, cpu_peak, memory_peak = recent.histogram(CPU), history.peak(CPU), history.peak(MEMORY)
-    hours = (recent.hourly(Field.MEMORY_PEAK) > 0).nonzero()[0]
-    if cpu is None or cpu_peak is None or memory_peak is None or not len(hours):
+    days = sorted(day for day in history.rollups if day >= first_day)
+    later_days = len(days) // 3
+    split = days[-later_days] if later_days else history.days.stop
+    earlier, later = history.split(split)
+    earlier_cpu, later_cpu = _since(earlier, first_day).histogram(CPU), later.histogram(CPU)
+    cpu = earlier_cpu.joined(later_cpu) if earlier_cpu and later_cpu else earlier_cpu or later_cpu
+    if (demand := _demand(history, first_day, cpu, kills)) is None:
         return None
-    span, covered = int(hours[-1] - hours[0]) + 1, recent.covered_hours
+    known = _demand(
+        earlier, first_day, earlier_cpu, [kill for kill in kills if kill.at.timestamp() < split * DAY]
+    )
+    if known is None or later_cpu is None:
+        return Evidence(demand, None)
+    peaks = later.hourly(Field.MEMORY_PEAK)
+    return Evidence(
+        demand, Holdout(known, later_days, later_cpu, later_cpu.mean, sorted(peaks[peaks > 0].tolist()))
+    )
+
+
+def _since(history: History, day: int) -> History:
+    return history.since(day) if day > history.first_day else history
+
+
+def _demand(
+    history: History, first_day: int, cpu: Histogram | None, kills: Sequence[OomKill]
+) -> Demand | None:
+    recent = _since(history, first_day)
+    peaks = recent.hourly(Field.MEMORY_PEAK)
+    hours = (peaks > 0).nonzero()[0]
+    if cpu is None or not len(hours):
+        return None
+    daily = sorted([peak for peak in np.fmax.reduce(peaks.reshape(-1, 24), axis=1).tolist() if peak > 0])
+    cpu_peak = history.peak(CPU) or 0
+    memory_peak = daily[-1] if recent is history else history.peak(MEMORY) or 0
+    span, covered = hours.item(-1) - hours.item(0) + 1, recent.covered_hours
     true_peaks = recent.true_peak_hours >= 0.9 * len(hours)
-    daily = np.fmax.reduce(recent.hourly(Field.MEMORY_PEAK).reshape(-1, 24), axis=1)
     return Demand(
         Observed(span, round(covered, 2), round(cpu.mean, 1), cpu_peak, math.ceil(memory_peak), true_peaks),
         cpu,
-        sorted(peak for peak in daily.tolist() if peak > 0),
+        daily,
         minutes_per_active_hour=60 * covered / len(hours),
-        mean_replicas=cpu.total_seconds / (span * 3600),
         throttled_at_m=_throttled_at(recent, len(hours), cpu_peak),
         kills=kills,
     )
@@ -161,8 +175,8 @@ def steady(old: int | None, new: int) -> int:
 
 def round_up(resource: str, value: float) -> int:
     """Whole millicores or MiB, and the roundest such figure that is at most 1% higher."""
+    least, most = math.ceil(value), int(value * _ROUNDING)
     for step in _CPU_STEPS if resource == CPU else _MEMORY_STEPS:
-        rounded = math.ceil(value / step) * step
-        if rounded <= value * _ROUNDING:
+        if (rounded := least + -least % step) <= most:
             break
     return rounded

@@ -1,11 +1,15 @@
 """The change that gives a container its advised sizes."""
 
+from functools import lru_cache
+
 from monitoring.kube.quantities import format_quantity
 from monitoring.kube.resources import Resources
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.workloads import Workload
 from recommendations.changes.change import Change, Edit, Item, Target
 from recommendations.planners.rightsize.advice import SIZED, Sizes
+
+_quantity = lru_cache(maxsize=4096)(format_quantity)
 
 
 def why_no_patch(workload: Workload, container: str) -> str:
@@ -37,7 +41,7 @@ def change_for(snapshot: Snapshot, workload: Workload, container: str, sizes: Si
     def written(amounts: Resources) -> dict[str, str] | None:
         # A custom resource's map is replaced whole, so it must repeat GPUs and storage.
         kept = {name: value for name, value in amounts.items() if target.is_custom or name in SIZED}
-        return {name: format_quantity(name, value) for name, value in sorted(kept.items())} or None
+        return {name: _quantity(name, value) for name, value in sorted(kept.items())} or None
 
     requests = Edit((*path, "requests"), written(before.requests), written(after.requests))
     limits = Edit((*path, "limits"), written(before.limits), written(after.limits))

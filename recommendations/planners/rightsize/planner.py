@@ -7,6 +7,7 @@ from statistics import median
 from msgspec.structs import replace
 
 from monitoring.kube import wording
+from monitoring.kube.admission import with_defaults
 from monitoring.kube.pods import Container, Pod, PodSpec, Ref
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.workloads import Workload
@@ -51,18 +52,10 @@ def _spec_of(workload: Workload, pods: list[Pod], surroundings: Surroundings) ->
     newest = max(pods, key=lambda pod: pod.created_at.timestamp() if pod.created_at else 0, default=None)
     if workload.template is None:
         return newest.spec if newest else None
-    spec = workload.template.spec
+    spec = with_defaults(workload.template.spec, surroundings.limit_ranges(workload.ref.namespace))
     declared = {container.name for container in spec.containers}
-    containers = spec.containers
-    for entry in surroundings.limit_ranges(workload.ref.namespace):
-        limits = entry.max | entry.default_limits
-        requests = entry.min | limits | entry.default_requests
-        containers = tuple(
-            replace(c, requests=requests | c.requests, limits=limits | c.limits) for c in containers
-        )
-    if newest:
-        containers += tuple(c for c in newest.spec.containers if c.name not in declared)
-    return spec if containers == spec.containers else resized_spec(replace(spec, containers=containers), {})
+    injected = tuple(c for c in newest.spec.containers if c.name not in declared) if newest else ()
+    return resized_spec(replace(spec, containers=spec.containers + injected), {}) if injected else spec
 
 
 def _for_workload(

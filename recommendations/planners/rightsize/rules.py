@@ -141,7 +141,7 @@ def _memory_limit(demand: Demand, needs: Needs, present: int | None, lower: bool
 
 def _request(resource: str, needs: Needs, at: Situation, held: bool, notes: list[Note]) -> int:
     present, request = at.present[resource].request, needs.request(resource)
-    floor = min(round_up(resource, at.hpa_floors.get(resource, 0)), present or 0)
+    floor = min(round_up(resource, at.hpa_floors[resource]), present or 0) if resource in at.hpa_floors else 0
     if floor > request:
         text = f"A lower {label(resource)} request would make its HPA add replicas."
         notes.append(Note("reason", text))

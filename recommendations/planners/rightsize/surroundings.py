@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from monitoring.kube import wording
+from monitoring.kube.admission import is_counted_by
 from monitoring.kube.pods import PodSpec, Ref
 from monitoring.kube.policies import LimitRange, Quota
 from monitoring.kube.resources import CPU, MEMORY
@@ -34,9 +35,7 @@ class Surroundings:
         return self._limit_ranges[namespace, kind]
 
     def quotas(self, namespace: str, spec: PodSpec) -> list[Quota]:
-        scopes = {"NotBestEffort": "", "NotTerminating": ""}
-        scopes |= {"PriorityClass": spec.priority_class} if spec.priority_class else {}
-        return [quota for quota in self._quotas[namespace] if all(s.matches(scopes) for s in quota.scopes)]
+        return [quota for quota in self._quotas[namespace] if is_counted_by(quota, spec)]
 
     def needs_cpu_limit(self, namespace: str, spec: PodSpec) -> bool:
         entries = self.limit_ranges(namespace) + self.limit_ranges(namespace, "Pod")
