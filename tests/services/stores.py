@@ -40,7 +40,7 @@ class Postgres:
 
 
 @contextmanager
-def run_postgres():
+def run_postgres(*, durable=False):
     debian_folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb, postgres = (
         find_program(name, "apt-get install postgresql", debian_folders) for name in ("initdb", "postgres")
@@ -60,7 +60,8 @@ def run_postgres():
         ]
         subprocess.run([*create, folder], user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         address = ("-h", LOOPBACK, "-p", server.port, "-k", folder)
-        with Process(postgres, "-D", folder, *address, *NO_DURABILITY, user=user, cwd=folder) as process:
+        options = () if durable else NO_DURABILITY
+        with Process(postgres, "-D", folder, *address, *options, user=user, cwd=folder) as process:
             process.wait_until(server.is_ready, "it took connections")
             try:
                 yield server
