@@ -16,18 +16,29 @@ MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
 
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_TYPED_IN_GO = re.compile(r"[ynYN]|0o[0-7]+|\d+\.?\d*([eE]-?\d+)?")
 _BLANK = re.compile(r"\s*")
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _SCALARS = yaml.SafeLoader("")
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 
 
-def read_documents(data: bytes | str, source: str, *, max_bytes: int = MAX_BYTES) -> list[Any]:
-    """Every document that isn't empty. Keys and timestamps stay text. `source` names the input in errors."""
+class Repeated(list[Any]):
+    """The values of a key that one mapping has more than once."""
+
+
+def read_documents(
+    data: bytes | str, source: str, *, max_bytes: int = MAX_BYTES, verbatim: bool = False
+) -> list[Any]:
+    """Every document that isn't empty. Keys and timestamps stay text. `source` names the input in errors.
+
+    With `verbatim`, every value stays as it was typed (`1.10`, `no`), and a repeated key gives `Repeated`.
+    """
     try:
         if len(data) > max_bytes:
             raise InputError(f"larger than the limit of {max_bytes / MIB:g} MiB")
-        return list(parse_documents(text_of(data)))
+        text = text_of(data)
+        return list(_YamlReader(text, None, verbatim=True).documents() if verbatim else parse_documents(text))
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
@@ -87,6 +98,15 @@ def _unquoted(text: str) -> Any:
         return text
 
 
+def _as_typed(text: str) -> str | None:
+    return None if text in ("", "~", "null") else text
+
+
+def reads_as_text(text: str) -> bool:
+    """Whether this stays text in YAML without quotes. Go's reader, which kubectl uses, types a few more."""
+    return isinstance(_unquoted(text), str) and not _TYPED_IN_GO.fullmatch(text)
+
+
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
@@ -97,8 +117,10 @@ class _YamlReader:
     That is several times faster than `yaml.load`, which also has no limit on nesting or aliases.
     """
 
-    def __init__(self, text: str, shrink: Callable[[Any], Any] | None) -> None:
+    def __init__(self, text: str, shrink: Callable[[Any], Any] | None, *, verbatim: bool = False) -> None:
         self._shrink = shrink
+        self._verbatim = verbatim
+        self._unquoted: Callable[[str], Any] = _as_typed if verbatim else _unquoted
         self._next: Any = yaml.CSafeLoader(text).get_event
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # value, size and depth
         self._values = self._aliased = self._deepest = 0
@@ -123,7 +145,7 @@ class _YamlReader:
         before = self._values
         self._values += 1
         if kind is yaml.ScalarEvent:
-            value = _unquoted(event.value) if event.implicit[0] else event.value
+            value = self._unquoted(event.value) if event.implicit[0] else event.value
         else:
             self._reach(depth)
             value = self._mapping(depth) if kind is yaml.MappingStartEvent else list(self._items(depth))
@@ -161,9 +183,13 @@ class _YamlReader:
                 line = _line(key)
                 raise InputError(f"line {line} repeats the key {key.value[:40]!r}; is a `---` line missing?")
             event = self._next()
-            if type(event) is yaml.ScalarEvent and not event.anchor:  # most values: spare them a call
+            if self._verbatim and key.value in mapping:
+                if not isinstance(mapping[key.value], Repeated):
+                    mapping[key.value] = Repeated([mapping[key.value]])
+                mapping[key.value].append(self._value(event, depth + 1))
+            elif type(event) is yaml.ScalarEvent and not event.anchor:  # most values: spare them a call
                 self._values += 1
-                mapping[key.value] = _unquoted(event.value) if event.implicit[0] else event.value
+                mapping[key.value] = self._unquoted(event.value) if event.implicit[0] else event.value
             elif (
                 depth == 1
                 and key.value == "items"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from monitoring.kube.nodes import INSTANCE_TYPE_LABEL, Node, Pool
 
 _KARPENTER_LABELS = ("karpenter.sh/nodepool", "karpenter.sh/provisioner-name")
-_POOL_LABELS = (
+POOL_LABELS = (
     *_KARPENTER_LABELS,
     "eks.amazonaws.com/nodegroup",
     "alpha.eksctl.io/nodegroup-name",
@@ -21,11 +21,13 @@ _POOL_LABELS = (
     "kops.k8s.io/instancegroup",
     "worker.gardener.cloud/pool",
 )
+SAS_CLASS_LABEL = "workload.sas.com/class"
 _ROLE_PREFIX = "node-role.kubernetes.io/"
 _CANDIDATE_TAINT = "DeletionCandidateOfClusterAutoscaler"
 _AUTOSCALER_TAINTS = (_CANDIDATE_TAINT, "ToBeDeletedByClusterAutoscaler")
 # These tell a node's state, or are put on for a while; they don't set it apart from its pool.
-_PASSING_TAINTS = ("node.", "karpenter.sh/", "guardrails.dev/", _ROLE_PREFIX, *_AUTOSCALER_TAINTS)
+STATE_TAINTS = ("node.", "karpenter.sh/", *_AUTOSCALER_TAINTS)
+_PASSING_TAINTS = (*STATE_TAINTS, "guardrails.dev/", _ROLE_PREFIX)
 
 
 def machine_set_of(node: Node) -> str:
@@ -44,15 +46,15 @@ def _without_zone(machine_set: str, zone: str) -> str:
 
 def _pool_of(node: Node) -> tuple[str, str]:
     """The pool's name, and the label that holds that name if one does."""
-    for label in _POOL_LABELS:
+    for label in POOL_LABELS:
         if node.labels.get(label):
             return node.labels[label], label
     if node.virtual or node.control_plane:
         return "virtual" if node.virtual else "control-plane", ""
     if machine_set := machine_set_of(node):
         return _without_zone(machine_set, node.zone), ""
-    if sas_class := node.labels.get("workload.sas.com/class"):
-        return sas_class, "workload.sas.com/class"
+    if sas_class := node.labels.get(SAS_CLASS_LABEL):
+        return sas_class, SAS_CLASS_LABEL
     # Nothing names the pool, so nodes that can stand in for each other form one.
     roles = sorted(key.removeprefix(_ROLE_PREFIX) for key in node.labels if key.startswith(_ROLE_PREFIX))
     purposes = sorted(

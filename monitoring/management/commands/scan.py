@@ -55,10 +55,14 @@ class Command(DumpCommand):
         )
         parser.set_defaults(settings=None)
 
+    def facts(self, options: dict[str, Any]) -> dict[type, object]:
+        """What checks know beyond the dump. The site's own `scan` adds options for these."""
+        return {}
+
     def handle(self, *args: Any, **options: Any) -> None:
-        settings = _read_settings(options["settings_file"])
+        settings, facts = _read_settings(options["settings_file"]), self.facts(options)
         snapshot = self.snapshot(options)
-        observation = Observation(snapshot, snapshot.at)
+        observation = Observation(snapshot, snapshot.at, facts)
         verdicts = {
             name: run_check(check, observation, settings[name])
             for name, check in registry.checks().items()
