@@ -62,14 +62,20 @@ class Histogram:
 
     def share_above(self, level: float) -> float:
         """The share of the time that usage was above this level."""
-        return float(self._seconds_above(level).sum()) / self.total_seconds
+        whole, seconds, _ = self._cut_at(level)
+        return (float(self.seconds[whole:].sum()) + seconds) / self.total_seconds
 
     def mean_excess(self, level: float) -> float:
         """The mean of max(usage - level, 0): the demand that a request of this size leaves unmet."""
-        excess = (self.upper + np.maximum(self.lower, level)) / 2 - level
-        return float(self._seconds_above(level) @ excess) / self.total_seconds
+        whole, seconds, excess = self._cut_at(level)
+        excesses = (self.lower[whole:] + self.upper[whole:]) / 2 - level
+        return (float(excesses @ self.seconds[whole:]) + seconds * excess) / self.total_seconds
 
-    def _seconds_above(self, level: float) -> Floats:
-        width = np.maximum(self.upper - self.lower, 1e-9)
-        above: Floats = self.seconds * np.minimum(np.maximum(self.upper - level, 0) / width, 1)
-        return above
+    def _cut_at(self, level: float) -> tuple[int, float, float]:
+        """The first bucket wholly above the level, then the seconds and mean excess of the one it cuts."""
+        index = int(self.upper.searchsorted(level, "right"))
+        if index == len(self.upper) or self.lower.item(index) >= level:
+            return index, 0, 0
+        upper = self.upper.item(index)
+        share = (upper - level) / (upper - self.lower.item(index))
+        return index + 1, self.seconds.item(index) * share, (upper - level) / 2
