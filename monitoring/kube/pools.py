@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from monitoring.kube.nodes import INSTANCE_TYPE_LABEL, Node, Pool
+from monitoring.kube.resources import Resources, total
 
 _KARPENTER_LABELS = ("karpenter.sh/nodepool", "karpenter.sh/provisioner-name")
 POOL_LABELS = (
@@ -103,3 +104,13 @@ def _pool_scaled_by(group: str, members: dict[str, list[Node]]) -> str:
 
 def _is_named_after(node: Node, stem: str) -> bool:
     return stem.endswith(("-", "-vmss")) and node.name.startswith(stem)
+
+
+def ceiling(pool: Pool, nodes: list[Resources]) -> Resources:
+    """The most that the pool can hold, given its nodes' sizes. What is absent has no known bound."""
+    now = total(nodes)
+    if not pool.autoscaler:
+        return now
+    if pool.max_nodes is not None and nodes:
+        return {name: amount * max(pool.max_nodes, len(nodes)) // len(nodes) for name, amount in now.items()}
+    return pool.limits

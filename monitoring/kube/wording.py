@@ -55,3 +55,10 @@ def duration(span: timedelta | None) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def dollars(usd: float | None, *, cents: bool = False) -> str:
+    """Whole dollars from $10 up, unless `cents` are asked for."""
+    if usd is None:
+        return UNKNOWN
+    return f"{'-' if usd < 0 else ''}${abs(usd):,.{2 if cents or abs(usd) < 10 else 0}f}"

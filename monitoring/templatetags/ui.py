@@ -17,7 +17,7 @@ from monitoring.web.tables import Listing
 
 register = template.Library()
 
-for name in ("cpu", "memory", "percent"):
+for name in ("cpu", "memory", "percent", "dollars"):
     register.filter(name, getattr(wording, name))
 for name in ("ago", "moment", "severity", "pill", "share_bar", "prose", "first_sentence", "short_name"):
     register.filter(name, getattr(cells, name))

@@ -82,6 +82,17 @@ class MemoryColumn(NumberColumn):
         return wording.memory(value)
 
 
+class MoneyColumn(NumberColumn):
+    unit = "USD"
+
+    def __init__(self, verbose_name: str | None = None, *, cents: bool = False, **options: Any) -> None:
+        super().__init__(verbose_name, **options)
+        self.cents = cents
+
+    def render(self, value: float) -> str:
+        return wording.dollars(value, cents=self.cents)
+
+
 class ShareColumn(NumberColumn):
     """A share from 0 to 1 as a bar, which turns amber and red near 1 unless `alarm` is off."""
 
