@@ -5,6 +5,7 @@ from guardrails.areas import (
     clusters,
     findings,
     pages,
+    placement,
     rest,
     rightscaling,
     rightsizing,
@@ -20,6 +21,7 @@ AREAS = (
     rightsizing.AREA,
     scheduling.AREA,
     rightscaling.AREA,
+    placement.AREA,
     alerts.AREA,
     rest.AREA,
 )

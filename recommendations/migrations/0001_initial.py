@@ -184,6 +184,39 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Layout",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("placement", "Placement"), ("partitions", "Partitions")], max_length=16
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("manifests", models.BinaryField(null=True)),
+                ("files", models.JSONField(null=True)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="layouts",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("cluster", "kind"), name="layout_kind")],
+            },
+        ),
+        migrations.CreateModel(
             name="Recommendation",
             fields=[
                 (

@@ -1,3 +1,4 @@
+from recommendations.models.layout import Layout
 from recommendations.models.price_list import ClusterPrices, PriceList
 from recommendations.models.recommendation import Recommendation
 from recommendations.models.scenario import HourlyPlan, Scenario, SizePreset
@@ -7,6 +8,7 @@ from recommendations.models.sizing_profile import SizingProfile
 __all__ = [
     "ClusterPrices",
     "HourlyPlan",
+    "Layout",
     "PriceList",
     "Recommendation",
     "Scenario",

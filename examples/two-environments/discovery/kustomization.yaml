@@ -1,0 +1,2 @@
+namespace: discovery
+resources: [../base]

@@ -1,0 +1,56 @@
+"""The jobs that hold a plan or partitions against the latest snapshot. A trial brings its own text."""
+
+from django.db import transaction
+
+from monitoring.collecting import snapshots
+from monitoring.jobs.running import Run
+from monitoring.kube.codec import unpack
+from recommendations.layouts.facts import partitioning_of
+from recommendations.models import Layout
+from recommendations.planners.partitions.planner import account
+from recommendations.planners.partitions.report import PartitionReport
+from recommendations.planners.placement.kustomize import Files
+from recommendations.planners.placement.outcome import with_manifests
+from recommendations.planners.placement.plan import read_plan
+from recommendations.planners.placement.planner import review
+from recommendations.planners.placement.report import Review
+from recommendations.scheduling.answers import Dated
+from recommendations.scheduling.settings import policies_of
+
+
+def _input(run: Run, kind: str) -> tuple[Layout | None, str]:
+    layout = Layout.objects.filter(cluster=run.cluster, kind=kind).defer("files").first()
+    return layout, run.arguments.get("text") or (layout.text if layout else "")
+
+
+def _keep(run: Run, layout: Layout | None, files: Files) -> None:
+    """Unless it was saved again meanwhile, in which case the job runs once more."""
+    if layout and "text" not in run.arguments:
+        with transaction.atomic():
+            run.confirm()
+            Layout.objects.filter(pk=layout.pk, updated_at=layout.updated_at).update(files=files)
+
+
+def placement(run: Run) -> Dated[Review]:
+    layout, text = _input(run, "placement")
+    run.progress(0.1, "Opening the snapshot")
+    manifests = unpack(bytes(layout.manifests)) if layout and layout.manifests else None
+    snapshot = with_manifests(snapshots.latest(run.cluster), manifests)
+    run.progress(0.4, "Simulating the scheduler")
+    reviewed, files = review(
+        snapshot, read_plan(text, "The plan") if text else None, policies_of(run.cluster)
+    )
+    _keep(run, layout, files)
+    return Dated(reviewed, snapshot.at)
+
+
+def partitions(run: Run) -> Dated[PartitionReport]:
+    layout, text = _input(run, "partitions")
+    if not text:
+        return Dated(PartitionReport("Every node is in default."), run.cluster.polled_at)
+    run.progress(0.1, "Opening the snapshot")
+    snapshot = snapshots.latest(run.cluster)
+    run.progress(0.4, "Simulating the scheduler")
+    report, files = account(snapshot, partitioning_of(run.cluster, snapshot, text), policies_of(run.cluster))
+    _keep(run, layout, files)
+    return Dated(report, snapshot.at)
