@@ -1,6 +1,7 @@
 """Why a pod goes where it goes, or nowhere."""
 
 from collections import defaultdict
+from typing import get_args
 
 import numpy as np
 
@@ -36,13 +37,13 @@ def explain(run: Run, pod: int) -> Explanation:
 
 
 def refusals(run: Run, pod: int) -> list[Refusal]:
-    """Which filter refuses which nodes, the commonest first."""
+    """Which filter refuses which nodes, the latest filter first, as that is the nearest miss."""
     codes = run.rank(pod).refusals
     found = _taints(run, pod, codes == layout.TAINTED) + _shortages(run, pod, codes == layout.FULL)
     for code in np.unique(codes).tolist():
         if code in _FILTERS:
             found.append(Refusal(*_FILTERS[code], _names(run, codes == code)))
-    return sorted(found, key=lambda refusal: -len(refusal.nodes))
+    return sorted(found, key=lambda refusal: (-get_args(Filter).index(refusal.filter), -len(refusal.nodes)))
 
 
 def reasons(run: Run, pod: int) -> list[str]:

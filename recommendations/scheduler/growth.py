@@ -79,6 +79,7 @@ class Growth:
         """Schedule the pods, adding nodes as needed. Returns those nodes, and the pods that none helps."""
         spare = ~np.isin(self._zones, list(lost_zones))
         spare[: self._existing] = False
+        run.hide_from_spread(unborn := np.arange(len(spare)) >= self._existing)
         added: Counter[str] = Counter()
         hopeless: set[int] = set()
         outgrown: dict[int, str] = {}  # by shape: the pool that ran out of imagined nodes
@@ -96,7 +97,8 @@ class Growth:
                 continue
             run.close([node], layout.ACCEPTED)
             run.bind([pod], [node])
-            spare[node] = False
+            spare[node] = unborn[node] = False
+            run.hide_from_spread(unborn)
         left = [
             p for p in waiting if run.node_of[p] == layout.NOWHERE and run.demand.shape(p) not in outgrown
         ]

@@ -37,10 +37,6 @@ def tabulate(demand: Demand, nodes: Sequence[Node], daemons: Sequence[int]) -> l
             liked[row] += term.weight * masks.any_term((term,))
     domains = np.array([masks.values(label)[0] for label in demand.rules.keys], np.uint32)
     in_scope = np.array([masks.in_scope(scope, domains) for scope in demand.rules.scopes], np.bool_)
-    scope_domains = [
-        np.count_nonzero(np.bincount(domains[scope.key][in_scope[row]]))
-        for scope, row in demand.rules.scopes.items()
-    ]
     most_hosts = np.minimum(demand.group_sizes + 1, count)  # a replacement may overlap its old pod
     for pod in daemons:
         most_hosts[demand.groups(pod)] = count
@@ -54,11 +50,18 @@ def tabulate(demand: Demand, nodes: Sequence[Node], daemons: Sequence[int]) -> l
         refusals,
         disliked,
         liked,
-        disliked.any(axis=1) | liked.any(axis=1),
+        (disliked + liked).sum(axis=1) > 0,
         domains,
         in_scope,
-        np.array(scope_domains, np.int32),
+        count_domains(demand, domains, in_scope),
         np.concatenate(([0], most_hosts.cumsum())).astype(np.int32),
+    )
+
+
+def count_domains(demand: Demand, domains: Positions, in_scope: Flags) -> layout.SmallInts:
+    scopes = demand.rules.scopes.items()
+    return np.array(
+        [np.count_nonzero(np.bincount(domains[s.key][in_scope[row]])) for s, row in scopes], np.int32
     )
 
 

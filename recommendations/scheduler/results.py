@@ -1,6 +1,6 @@
 """What the simulator reports, as plain data that pages can read without loading it."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -37,11 +37,6 @@ class Refusal(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{wording.count(len(self.nodes) + self.unlisted, 'node')}: {self.reason}"
-
-
-def nearest_miss(refusals: list[Refusal]) -> Refusal:
-    """The refusal by the latest filter. Its nodes passed the most, so it is the one worth fixing."""
-    return max(refusals, key=lambda refusal: get_args(Filter).index(refusal.filter))
 
 
 class Explanation(msgspec.Struct, frozen=True):

@@ -59,6 +59,7 @@ class Rules:
                 self._add_ports(number, shape)
                 self._add_spread(number, shape)
         self._add_imposed()
+        self.minding_taints = [row for scope, row in self.scopes.items() if scope.tolerated_by]
 
     def _key(self, label: str) -> int:
         return self.keys.setdefault(label, len(self.keys))

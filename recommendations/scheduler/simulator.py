@@ -9,7 +9,7 @@ from monitoring.kube.nodes import Node
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.kernel import cycle, layout
 from recommendations.scheduler.kernel.layout import NOWHERE, Codes, Flags, Ints, SmallInts
-from recommendations.scheduler.node_tables import tabulate
+from recommendations.scheduler.node_tables import count_domains, tabulate
 
 Indices = Sequence[int] | SmallInts | Ints
 
@@ -207,6 +207,21 @@ class Run:
 
     def pods_on(self, node: int) -> list[int]:
         return np.flatnonzero(self.node_of == node).tolist()
+
+    def hide_from_spread(self, hidden: Flags) -> None:
+        """Until the next call, topology spread takes no account of these nodes. Copies don't inherit this."""
+        pods, nodes = self.demand.arrays, self.simulator.arrays
+        in_scope = nodes.in_scope.copy()
+        in_scope[1:] &= ~hidden  # the first scope is that of affinity and ports
+        in_scope[self.demand.rules.minding_taints] &= self.state.closed != layout.LOST
+        domains = count_domains(self.demand, nodes.domains, in_scope)
+        self._arrays = pods, nodes._replace(in_scope=in_scope, scope_domains=domains), self.state
+
+    def lose(self, nodes: Indices) -> None:
+        """As in an outage, they stay listed, with a taint. Only a spread that honours taints forgets them."""
+        self.close(nodes, layout.LOST)
+        if self.demand.rules.minding_taints:
+            self.hide_from_spread(np.zeros(len(self.state.closed), np.bool_))
 
     def close(self, nodes: Indices, why: int = layout.CORDONED) -> None:
         """Refuse new pods on these nodes; `layout.ACCEPTED` opens them again."""

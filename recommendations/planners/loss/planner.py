@@ -9,14 +9,13 @@ import numpy as np
 
 from monitoring.errors import InputError
 from monitoring.kube import wording
+from monitoring.kube.pods import Ref
 from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.loss.report import Loss, LossReport, LossVerdict, Stranded
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.explain import refusals
 from recommendations.scheduler.growth import Growth
-from recommendations.scheduler.kernel.layout import LOST
 from recommendations.scheduler.policies import Policies
-from recommendations.scheduler.results import nearest_miss
 from recommendations.scheduler.shapes import is_pinned, why_load_is_unknown
 from recommendations.scheduler.simulator import Run, Simulator
 
@@ -74,7 +73,7 @@ class _Trials:
         verdict: LossVerdict = "tied" if tied else "after-scale-up"
         if not all(added.automatic for added in extra) or not (extra or tied or self._autoscales(nodes)):
             verdict = "short"
-        stranded = _by_workload(runs[worst], left[worst], first={demand.pods[i].workload for i in tied})
+        stranded = _by_workload(runs[worst], left[worst], tied={demand.pods[i].workload for i in tied})
         return Loss(kind, name, pool, verdict, *counts, stranded, extra)
 
     def _autoscales(self, nodes: list[int]) -> bool:
@@ -82,21 +81,18 @@ class _Trials:
 
 
 def _without(run: Run, nodes: list[int], pods: list[int]) -> Run:
-    """Lost nodes stay listed, as in an outage, so topology spread still counts their domains."""
     run.remove(pods)
-    run.close(nodes, LOST)
+    run.lose(nodes)
     return run
 
 
-def _by_workload(run: Run, pods: list[int], first: Collection[object]) -> list[Stranded]:
+def _by_workload(run: Run, pods: list[int], tied: Collection[Ref]) -> list[Stranded]:
     grouped = defaultdict(list)
     for index in pods:
         grouped[run.demand.pods[index].workload].append(index)
     return [
-        Stranded(*workload, len(members), nearest_miss(refusals(run, members[0])).reason)
-        for workload, members in sorted(
-            grouped.items(), key=lambda item: (item[0] not in first, -len(item[1]))
-        )
+        Stranded(*workload, len(members), refusals(run, members[0])[0].reason, workload in tied)
+        for workload, members in sorted(grouped.items(), key=lambda item: -len(item[1]))
     ]
 
 
@@ -108,7 +104,7 @@ def _summary(losses: list[Loss]) -> str:
         verdicts = Counter(loss.verdict for loss in losses if loss.kind == kind)
         tried, failing = wording.count(verdicts.total(), kind.lower()), verdicts["short"] + verdicts["tied"]
         if failing:
-            sentences.append(f"For {failing:,} of {tried}, losing it would leave pods Pending.")
+            sentences.append(f"{failing:,} of {tried} can't be lost without leaving pods Pending.")
         elif verdicts:
             wait = ", in some cases after a scale-up" if verdicts["after-scale-up"] else ""
             sentences.append(f"Any one of {tried} can be lost{wait}.")

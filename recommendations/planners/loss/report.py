@@ -17,6 +17,12 @@ class Stranded(msgspec.Struct, frozen=True):
     name: str
     pods: int
     reason: str
+    tied: bool
+
+
+def _named(workloads: list[Stranded], remark: str = "") -> str:
+    others = f" and {wording.count(len(workloads) - 1, 'other')}" if workloads[1:] else ""
+    return f"{workloads[0].namespace}/{workloads[0].name}{remark}{others}"
 
 
 class Loss(msgspec.Struct, frozen=True):
@@ -41,16 +47,18 @@ class Loss(msgspec.Struct, frozen=True):
     @property
     def consequence(self) -> str:
         if not self.stranded:
+            gone = f"; {self.gone:,} with no controller would not" if self.gone else ""
             unknown = f"; {self.unmodelled:,} could not be simulated" if self.unmodelled else ""
-            return f"{wording.count(self.displaced, 'pod')} would start elsewhere{unknown}."
-        first = self.stranded[0]
-        pods = wording.count(self.stranded_pods, "pod")
-        text = f"{pods} would be Pending, such as {first.namespace}/{first.name}"
-        if self.verdict == "tied":
-            return f"{text} ({first.reason}). More nodes would not place them all."
-        nodes = " and ".join(map(str, self.extra_nodes)) or "a little more room"
-        until = "until the autoscaler adds" if self.verdict == "after-scale-up" else "for want of"
-        return f"{text}, {until} {nodes}."
+            return f"{wording.count(self.displaced, 'pod')} would start elsewhere{gone}{unknown}."
+        sentences = [f"{wording.count(self.stranded_pods, 'pod')} would be Pending."]
+        if cramped := [workload for workload in self.stranded if not workload.tied]:
+            nodes = " and ".join(map(str, self.extra_nodes)) or "a little more room"
+            automatic = self.extra_nodes and all(extra.automatic for extra in self.extra_nodes)
+            remedy = "the autoscaler can add" if automatic else "it would take"
+            sentences.append(f"For {_named(cramped)}, {remedy} {nodes}.")
+        if tied := [workload for workload in self.stranded if workload.tied]:
+            sentences.append(f"More nodes would not help {_named(tied, f' ({tied[0].reason})')}.")
+        return " ".join(sentences)
 
 
 class LossReport(msgspec.Struct, frozen=True):

@@ -109,7 +109,7 @@ def _summary(today: Outcome, outcomes: list[Outcome]) -> str:
     coolest = min(placing, key=lambda outcome: outcome.highest_load)
     emptiest = max(placing, key=lambda outcome: outcome.empty_nodes)
     summary = (
-        f"Afresh, the fullest node is at {wording.percent(coolest.highest_load)} under {coolest.policy}, "
+        f"Placed afresh, the fullest node is {wording.percent(coolest.highest_load)} under {coolest.policy}, "
         f"against {wording.percent(today.highest_load)} today."
     )
     if emptiest.empty_nodes > today.empty_nodes:

@@ -14,7 +14,7 @@ from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.explain import eviction_for, explain
 from recommendations.scheduler.growth import Growth
 from recommendations.scheduler.policies import Policies
-from recommendations.scheduler.results import Eviction, Explanation, ExtraNodes, nearest_miss
+from recommendations.scheduler.results import Eviction, Explanation, ExtraNodes
 from recommendations.scheduler.shapes import is_pinned, why_load_is_unknown
 from recommendations.scheduler.simulator import Simulator
 
@@ -37,7 +37,8 @@ def diagnose_pending(snapshot: Snapshot, policies: Policies) -> PendingReport:
     stuck = sum(
         len(found.pods) for found in diagnoses if found.explanation and not found.explanation.accepting
     )
-    return PendingReport(f"{waiting} waiting for a node, and no node accepts {stuck:,} of them.", diagnoses)
+    why = f", {stuck:,} because no node accepts {'it' if stuck == 1 else 'them'}" if stuck else ""
+    return PendingReport(f"{waiting} waiting for a node{why}.", diagnoses)
 
 
 def diagnose_pod(snapshot: Snapshot, policies: Policies, namespace: str, name: str) -> Diagnosis:
@@ -107,7 +108,7 @@ def _fits(pod: Pod, explanation: Explanation) -> str:
 def _fits_nowhere(
     explanation: Explanation, eviction: Eviction | None, extra: list[ExtraNodes], *, hopeless: bool
 ) -> str:
-    nearest = nearest_miss(explanation.refusals)
+    nearest = explanation.refusals[0]
     answer = f"No node accepts it. The nearest miss: {nearest.reason}."
     if eviction:
         return f"{answer} The scheduler can make room by preempting {eviction}."

@@ -55,9 +55,10 @@ class Loads:
 
     def shares(self, loads: Floats, extra: Size = (0, 0)) -> Floats:
         """Each node's larger share, if it held `extra` too."""
-        return np.maximum(
+        shares: Floats = np.maximum(
             (loads[0] + extra[0]) / self.allocatable[0], (loads[1] + extra[1]) / self.allocatable[1]
         )
+        return shares
 
     def consolidated(self, pod: Pod) -> Flags:
         """The nodes that an autoscaler would empty even with this pod on them."""

@@ -10,6 +10,7 @@ from monitoring.kube.record import Labels
 from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.rebalance.plan import RebalanceOptions
 
+PINNED = "DaemonSet or static pod"
 OPT_OUT = "guardrails.dev/do-not-move"
 _SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 _OPT_OUTS = {
@@ -57,7 +58,7 @@ class Movability:
 
     def _never(self, pod: Pod) -> str:
         if pod.is_daemon or pod.is_static:
-            return "DaemonSet or static pod"
+            return PINNED
         if pod.controller is None or pod.controller.kind not in _RECREATING:
             return "no controller is known to recreate it"
         if is_system(pod.namespace) or (pod.spec.priority or 0) >= _SYSTEM_CRITICAL:

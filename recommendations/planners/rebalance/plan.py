@@ -13,19 +13,27 @@ Sensitive = Literal["single-replicas", "jobs", "notebooks"]
 
 
 class RebalanceOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    by: Annotated[Basis, Meta(description="Measure load by requests, or by real usage.")] = "requests"
+    by: Annotated[Basis, Meta(title="Load by", description="Measure load by requests, or by real usage.")] = (
+        "requests"
+    )
     ceiling: Annotated[
         float, Meta(gt=0, le=1, description="The share of its CPU and memory that no node should pass.")
     ] = 0.7
     cool_down_minutes: Annotated[
-        int, Meta(ge=0, le=10080, description="A pod that replaced another this recently stays.")
+        int,
+        Meta(
+            ge=0,
+            le=10080,
+            title="Cool-down, in minutes",
+            description="A pod that replaced another this recently stays.",
+        ),
     ] = 60
     include: Annotated[
         tuple[Sensitive, ...], Meta(description="Kinds of pod to move that otherwise stay.")
     ] = ()
     allow_pods: Annotated[
         tuple[str, ...],
-        Meta(description="NAMESPACE/POD that may move although it is of those kinds or has emptyDir data."),
+        Meta(title="Also move these pods", description="NAMESPACE/POD, even if it has emptyDir data."),
     ] = ()
 
 

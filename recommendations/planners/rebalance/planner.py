@@ -9,7 +9,7 @@ from monitoring.kube import wording
 from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.rebalance.futures import OVERHEATS, RETURNS
 from recommendations.planners.rebalance.loads import Floats, Loads
-from recommendations.planners.rebalance.movable import Movability
+from recommendations.planners.rebalance.movable import PINNED, Movability
 from recommendations.planners.rebalance.plan import NodeLoad, RebalanceOptions, RebalancePlan, Unfixed
 from recommendations.planners.rebalance.search import Movable, Search
 from recommendations.scheduler.demand import Demand
@@ -114,7 +114,7 @@ def _search(
 def _reasons(present: Run, search: Search, node: int, staying: dict[int, str]) -> dict[str, int]:
     reasons = Counter(staying[pod] for pod in present.pods_on(node) if pod in staying)
     reasons.update(search.objections.get(pod, _OTHER_RESOURCE) for pod in search.left.get(node, ()))
-    return dict(reasons.most_common())
+    return dict(sorted(reasons.items(), key=lambda item: (item[0] == PINNED, -item[1])))
 
 
 def _node_loads(snapshot: Snapshot, loads: Loads, before: Floats, after: Floats) -> list[NodeLoad]:

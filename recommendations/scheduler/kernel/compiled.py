@@ -18,7 +18,8 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 
 def inner(function: F) -> F:
     """For functions that only compiled code calls."""
-    return cast(F, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(F, njit(**options)(function))
 
 
 def entry(function: F) -> F:
@@ -46,4 +47,4 @@ class _CompileNotice(event.Listener):
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _CompileNotice())  # type: ignore[no-untyped-call]

@@ -1,5 +1,8 @@
 """The scheduling cycle: filter, score, choose, bind."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
 
 from recommendations.scheduler.kernel.compiled import entry, inner
@@ -20,6 +23,9 @@ from recommendations.scheduler.kernel.layout import (
     Work,
 )
 from recommendations.scheduler.kernel.scorers import add_relative_scores, resource_score
+
+# numba compiles a function again for each width of integer that it is called with.
+_wide = cast(Callable[[Any], int], np.int64)
 
 
 @entry
@@ -70,19 +76,19 @@ def hold_all(
 ) -> None:
     """Add (1) or take away (-1) pods. A terminating one holds its `room`, but is out of every `spread`."""
     for at in range(len(shapes)):
-        _hold(pods, nodes, state, np.int64(shapes[at]), np.int64(hosts[at]), room, spread)
+        _hold(pods, nodes, state, _wide(shapes[at]), _wide(hosts[at]), room, spread)
 
 
 @entry
 def schedule(pods: Pods, nodes: Nodes, state: State, work: Work, queue: SmallInts, stop_early: bool) -> bool:
     """Place the queue's pods in turn, and say whether all were tried."""
     for pod in queue:
-        shape = np.int64(pods.shape_of[pod])
+        shape = _wide(pods.shape_of[pod])
         found = rank(pods, nodes, state, work, shape, nodes.search_limit[pods.shapes[shape]["policy"]])
         if found:
             node = _choose(state, work, found)
             state.node_of[pod] = node
-            _hold(pods, nodes, state, shape, node, np.int64(1), np.int64(1))
+            _hold(pods, nodes, state, shape, node, _wide(1), _wide(1))
         elif stop_early and not _later_pods_may_help(work):
             return False
     return True
@@ -107,4 +113,4 @@ def _choose(state: State, work: Work, found: int) -> int:
             ties += 1
     # Knuth's linear congruential generator; its high bits are the random ones.
     state.random[0] = state.random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(work.candidates[np.int64(state.random[0] >> np.uint64(33)) % ties])
+    return _wide(work.candidates[_wide(state.random[0] >> np.uint64(33)) % ties])

@@ -44,7 +44,7 @@ class ManifestsForm(forms.Form):
         required=False,
         strip=False,
         help_text="YAML or JSON, such as the output of helm template. It is not kept.",
-        widget=forms.Textarea(attrs={"rows": 14, "spellcheck": "false", "style": "font-family: monospace"}),
+        widget=forms.Textarea(attrs={"rows": 12, "spellcheck": "false", "style": "font-family: monospace"}),
     )
 
 

@@ -16,7 +16,7 @@ VERDICTS = {
     "safe": ("Yes", "good"),
     "after-scale-up": ("After a scale-up", "info"),
     "tied": ("No: pods are tied to it", "warning"),
-    "short": ("No: too little room", "critical"),
+    "short": ("No: too few nodes", "critical"),
 }
 
 

@@ -18,7 +18,7 @@ from recommendations.planners.rebalance.plan import Basis, RebalanceOptions, Reb
 from recommendations.scheduling import answers, settings
 from recommendations.views.scheduling.frame import await_answer, context_of
 
-BARS_UP_TO = 60  # nodes; more are drawn as two curves
+BARS_UP_TO = 60  # nodes; more are drawn as dots
 
 
 class MoveTable(tables.Table):  # type: ignore[misc]

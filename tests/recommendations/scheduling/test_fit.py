@@ -52,6 +52,14 @@ def test_more_nodes_than_can_be_imagined_are_still_a_shortage_of_nodes(monkeypat
     assert fit(NODES, replicas=20, cpu="3").summary.endswith("It needs at least 4 more nodes in general.")
 
 
+def test_nodes_that_are_not_added_take_no_part_in_a_spread_over_hosts():
+    spread = {"topologyKey": "kubernetes.io/hostname", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    spread["labelSelector"] = {"matchLabels": {"app": "web"}}
+    web = b.deployment("web", replicas=12, cpu="1", topologySpreadConstraints=[spread])
+
+    assert fit(NODES, manifests=web).summary.endswith("It needs 1 more node in general.")
+
+
 def test_no_number_of_nodes_helps_a_pod_larger_than_any():
     answer = fit(NODES, cpu="5", pool_is=Pool("general", autoscaler="karpenter"))
 

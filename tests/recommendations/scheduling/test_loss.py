@@ -1,3 +1,4 @@
+import pytest
 from msgspec.structs import replace
 
 from monitoring.checks.base import Observation, Severity
@@ -30,7 +31,7 @@ def test_a_node_can_be_lost_where_its_zone_cannot():
     assert {name for name, loss in found.items() if loss.verdict != "safe"} == {"a"}
     assert (
         found["a"].consequence
-        == "1 pod would be Pending, such as default/web, for want of 1 more node in general."
+        == "1 pod would be Pending. For default/web, it would take 1 more node in general."
     )
 
 
@@ -53,14 +54,13 @@ def test_a_zonal_volume_ties_its_pod():
     assert found["a"].stranded[0].reason == "out of reach of the pod's volume"
 
 
-def test_a_required_zone_spread_still_counts_the_lost_zone():
+@pytest.mark.parametrize(("taints", "verdict"), [("Ignore", "tied"), ("Honor", "safe")])
+def test_a_required_spread_counts_the_lost_zone_unless_it_honours_taints(taints, verdict):
     spread = {"topologyKey": ZONE_LABEL, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
-    spread["labelSelector"] = {"matchLabels": {"app": "web"}}
+    spread |= {"labelSelector": {"matchLabels": {"app": "web"}}, "nodeTaintsPolicy": taints}
+    web = b.deployment("web", on=["a1", "b1"], topologySpreadConstraints=[spread])
 
-    assert (
-        losses(NODES, b.deployment("web", on=["a1", "b1"], topologySpreadConstraints=[spread]))["b"].verdict
-        == "tied"
-    )
+    assert losses(NODES, web)["b"].verdict == verdict
 
 
 def test_one_finding_for_the_pool_and_one_for_each_zone():

@@ -34,7 +34,7 @@ def answered(client, page, data):
     [
         ("rebalance", "moving 1 pod fixes it"),
         ("pending", "1 pod is waiting"),
-        ("loss", "For 1 of 2 nodes"),
+        ("loss", "1 of 2 nodes can"),
         ("policies", "80% today"),
     ],
 )
