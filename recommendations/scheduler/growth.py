@@ -133,9 +133,9 @@ def _models(snapshot: Snapshot, pods: Sequence[Pod]) -> list[Node]:
             *map(node.labels.get, keys),
         ): node
         for node in snapshot.nodes
-        if can_take_pods(node) and not node.control_plane
+        if can_take_pods(node)
     }
-    return list(kinds.values())
+    return [node for node in kinds.values() if not node.control_plane] or list(kinds.values())
 
 
 def _copy(model: Node, number: int) -> Node:

@@ -1,23 +1,22 @@
 """Tries new pods on the cluster as it is, in many orders, and then with more nodes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from monitoring.kube import wording
-from monitoring.kube.admission import with_defaults
-from monitoring.kube.constraints import NodeTerm, Requirement
-from monitoring.kube.pods import Pod, PodSpec
+from monitoring.kube.pods import Pod
 from monitoring.kube.resources import total
 from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.fit.admission import admission_refusals
 from recommendations.planners.fit.answer import FitAnswer, FitVerdict, WorkloadFit
+from recommendations.planners.fit.creation import as_created
 from recommendations.planners.fit.question import Question
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.explain import eviction_for, reasons
-from recommendations.scheduler.growth import Growth, can_take_pods
+from recommendations.scheduler.growth import Growth
 from recommendations.scheduler.kernel.layout import NOWHERE
 from recommendations.scheduler.policies import Policies
 from recommendations.scheduler.results import ExtraNodes
@@ -25,14 +24,13 @@ from recommendations.scheduler.shapes import why_load_is_unknown
 from recommendations.scheduler.simulator import Run, Simulator
 
 ORDERS = 20
-_NODE_SELECTOR_ANNOTATIONS = ("openshift.io/node-selector", "scheduler.alpha.kubernetes.io/node-selector")
 _UNCHECKED = {"ResourceQuota": "Quotas", "LimitRange": "Limit ranges"}
 
 
 def will_it_fit(snapshot: Snapshot, question: Question, policies: Policies) -> FitAnswer:
     if unknown := why_load_is_unknown(snapshot):
         return FitAnswer("unknown", f"No answer: {unknown}.")
-    new = list(_as_created(snapshot, question.pods_for(snapshot)))
+    new = list(as_created(snapshot, question.pods_for(snapshot)))
     arriving = {pod.workload for pod in new}
     replaced = [pod for ref in arriving for pod in snapshot.pods_by_workload.get(ref, ())]
     staying = [pod for pod in snapshot.pods if pod.holds_room and pod.workload not in arriving]
@@ -64,40 +62,6 @@ def will_it_fit(snapshot: Snapshot, question: Question, policies: Policies) -> F
         _notes(snapshot, replaced),
     )
     return replace(answer, summary=_summary(answer, len(new), len(left), len(tied)))
-
-
-def _as_created(snapshot: Snapshot, pods: Sequence[Pod]) -> Iterator[Pod]:
-    """With what admission adds, and a DaemonSet's pod once for each of its nodes."""
-    admitted: dict[tuple[int, str], PodSpec] = {}
-    for pod in pods:
-        if (key := (id(pod.spec), pod.namespace)) not in admitted:
-            admitted[key] = _admitted(snapshot, pod.spec, pod.namespace)
-        for spec in _one_for_each_node(snapshot, admitted[key]) if pod.is_daemon else [admitted[key]]:
-            yield replace(pod, spec=spec, requests=spec.requests, limits=spec.limits)
-
-
-def _admitted(snapshot: Snapshot, spec: PodSpec, name: str) -> PodSpec:
-    spec = with_defaults(spec, (entry for entry in snapshot.limit_ranges if entry.namespace == name))
-    annotations = snapshot.namespace_by_name[name].annotations if name in snapshot.namespace_by_name else {}
-    pairs = (
-        pair.partition("=")
-        for key in _NODE_SELECTOR_ANNOTATIONS
-        for pair in annotations.get(key, "").split(",")
-    )
-    imposed = {key.strip(): value.strip() for key, equals, value in pairs if equals}
-    return replace(spec, node_selector=imposed | spec.node_selector)
-
-
-def _one_for_each_node(snapshot: Snapshot, spec: PodSpec) -> list[PodSpec]:
-    return [
-        replace(
-            spec, required_node_terms=(NodeTerm(fields=(Requirement("metadata.name", "In", (node.name,)),)),)
-        )
-        for node in snapshot.nodes
-        if can_take_pods(node)
-        and spec.selects(node.name, node.labels)
-        and all(spec.tolerates(taint) for taint in node.taints if taint.repels)
-    ]
 
 
 def _worst_order(present: Run, queue: list[int]) -> tuple[Run, list[int], int]:

@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
+from msgspec.structs import replace
 
 from monitoring.errors import InputError
 from monitoring.kube import wording
 from monitoring.kube.resources import CPU, MEMORY
 from monitoring.kube.snapshot import Snapshot
+from recommendations.planners.fit.creation import as_created
+from recommendations.planners.manifest_pods import pods_of
 from recommendations.planners.placing.reports import Comparison, Outcome, Placement, PodReasons, Simulation
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.explain import reasons
@@ -39,8 +42,11 @@ def place_afresh(simulator: Simulator, seed: int) -> Run:
 
 
 def simulate(snapshot: Snapshot, policies: Policies, seed: int, clock: Callable[[], float]) -> Simulation:
+    """A dump with no pods stands for those that its workloads would start."""
     if not snapshot.nodes:
         raise InputError("The dump holds no nodes to place pods on. Add `kubectl get nodes -o json`.")
+    if not snapshot.pods:
+        snapshot = replace(snapshot, pods=tuple(as_created(snapshot, pods_of(snapshot))))
     started = clock()
     run = place_afresh(_simulator(snapshot, policies), seed)
     seconds = clock() - started

@@ -30,6 +30,11 @@ def overlaps(pod: Pod) -> bool:
     return pod.controller is not None and pod.controller.kind != "StatefulSet"
 
 
+def _serves(pod: Pod) -> bool:
+    unready = any(condition.type == "Ready" for condition in pod.conditions)
+    return pod.phase == "Running" and not (unready or pod.delete_by)
+
+
 def _opts_out(annotations: Labels) -> bool:
     return any(
         key in _OPT_OUTS and _OPT_OUTS[key] in (None, value.lower()) for key, value in annotations.items()
@@ -44,7 +49,7 @@ class Movability:
             for runtime in find_runtimes(snapshot)
             for pod in runtime.pods
         }
-        self._ready = Counter(pod.workload for pod in snapshot.pods if pod.ready and not pod.delete_by)
+        self._ready = Counter(pod.workload for pod in snapshot.pods if _serves(pod))
         self._claim_users = Counter((p.namespace, c) for p in snapshot.pods if p.holds_room for c in p.claims)
         self._one_node_claims = {
             (claim.namespace, claim.name)
@@ -63,7 +68,7 @@ class Movability:
             return "no controller is known to recreate it"
         if is_system(pod.namespace) or (pod.spec.priority or 0) >= _SYSTEM_CRITICAL:
             return "system pod"
-        if pod.delete_by or not pod.ready:
+        if not _serves(pod):
             return "not Ready, or already leaving"
         snapshot = self._snapshot
         holders = (

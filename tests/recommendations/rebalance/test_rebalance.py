@@ -134,6 +134,13 @@ def test_pods_that_stay(workload, reason, permission):
         assert moved(plan(NODES, BALLAST, workload, **permission)) == ["web-0"]
 
 
+def test_a_pod_stays_while_its_only_sibling_is_not_ready():
+    objects = web()
+    objects[3]["status"]["conditions"] = [b.condition("Ready", "False")]
+
+    assert plan(NODES, BALLAST, objects).moves == []
+
+
 def test_a_budget_with_a_null_selector_covers_nothing():
     assert moved(plan(NODES, BALLAST, web(), b.budget("web", selector=None, allowed=0))) == ["web-0"]
 

@@ -31,6 +31,13 @@ def test_afresh_leaves_pinned_and_unmodelled_pods_where_they_are():
     assert [p.pod for p in result.unmodelled] == ["batch"]
 
 
+def test_manifests_without_pods_are_placed_as_they_would_start():
+    snapshot = b.snapshot(NODES, b.daemonset("log"), b.deployment("web", replicas=3, cpu="3"))
+    result = simulate(snapshot, DEFAULT_POLICIES, 0, lambda: 0)
+
+    assert (result.placed, len(result.unplaced)) == (4, 1)
+
+
 def test_bin_packing_empties_nodes_and_spreading_cools_them():
     pods = [b.pod(f"p{number}", node="ab"[number > 0], cpu="1", memory="4Gi") for number in range(4)]
     comparison = compare_policies(b.snapshot(NODES, pods), DEFAULT_POLICIES)
