@@ -17,5 +17,9 @@ def changes_response(changes: Sequence[Change], filename: str, form: str, note: 
         raise Http404(f"Choose from {', '.join(FORMS)}.")
     write, extension = _WRITERS[form]
     text = (f"# {note}\n" if note else "") + (write(changes) or "# There is nothing to change.\n")
-    disposition = content_disposition_header(True, f"{filename}.{extension}") or ""
+    return text_response(text, f"{filename}.{extension}")
+
+
+def text_response(text: str, filename: str) -> HttpResponse:
+    disposition = content_disposition_header(True, filename) or ""
     return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})

@@ -14,7 +14,7 @@ from monitoring.web.access import cluster_for, user_of
 from recommendations.changes.exports import git_patch, kubectl_commands
 from recommendations.planners.rightsize.advice import SIZED, Advice, BackTest, Option, Sizes, label
 from recommendations.rightsizing.reading import monthly_worth, usage_behind, visible_advice
-from recommendations.views.rightsizing_tables import dollars, figure
+from recommendations.views.rightsizing_tables import figure
 
 
 def _chart(resource: str, usage: UsageOverTime, present: Sizes, advised: Sizes | None) -> charts.Chart:
@@ -94,7 +94,7 @@ def advice_page(request: HttpRequest, cluster: str, pk: int) -> HttpResponse:
         "advice": advice,
         "option": option,
         "lower_limit": lower_limit,
-        "worth": dollars(monthly_worth(shown, option)) if option else "",
+        "worth": wording.dollars(monthly_worth(shown, option)) if option else "",
         "values": list(_values(advice, option)),
         "charts": [_chart(name, usage, advice.present, option.sizes if option else None) for name in SIZED],
         "scores": _scores(advice.back_test, lower_limit) if advice.back_test else [],

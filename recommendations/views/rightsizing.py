@@ -26,7 +26,7 @@ from recommendations.rightsizing.exports import csv_rows, export
 from recommendations.rightsizing.profiles import choose_profile, visible_profiles
 from recommendations.rightsizing.reading import Rows, totals_of, visible_advice
 from recommendations.views.advice import advice_page
-from recommendations.views.rightsizing_tables import HIDDEN_COLUMNS, AdviceTable, ProfileTable, dollars
+from recommendations.views.rightsizing_tables import HIDDEN_COLUMNS, AdviceTable, ProfileTable
 
 _TABS = {
     "open": ("To resize", "Nothing needs resizing."),
@@ -83,7 +83,6 @@ def rightsizing_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
         "title": "Right-sizing",
         "answer": totals.answer,
         "totals": totals,
-        "worth": dollars(totals.net_worth_usd_per_month),
         "job": find(PLANNER, shown),
         "status": status,
         "tabs": [(name, words[0], getattr(totals, name)) for name, words in _TABS.items()],

@@ -14,11 +14,6 @@ _EFFECTS = ("cpu_freed_m", "memory_freed_bytes", "worth_usd_per_month")
 HIDDEN_COLUMNS = {"open": ("summary",), "done": ("summary", *_EFFECTS), "declined": ("remarks", *_EFFECTS)}
 
 
-def dollars(amount: float) -> str:
-    places = 2 if abs(amount) < 10 else 0
-    return f"{'-' if amount < 0 else ''}${abs(amount):,.{places}f}"
-
-
 def figure(resource: str, value: int | None) -> str:
     return "none" if value is None else wording.amount(resource, value)
 
@@ -42,7 +37,7 @@ class AdviceTable(tables.Table):  # type: ignore[misc]
     memory = columns.WordColumn("Memory request", accessor="payload", orderable=False)
     cpu_freed_m = columns.CpuColumn("CPU freed")
     memory_freed_bytes = columns.MemoryColumn("Memory freed")
-    worth_usd_per_month = columns.NumberColumn("Worth a month")
+    worth_usd_per_month = columns.MoneyColumn("Worth a month")
     remarks = columns.Column("Remarks", accessor="payload", orderable=False)
     summary = columns.ProseColumn("Reason")
 
@@ -56,9 +51,6 @@ class AdviceTable(tables.Table):  # type: ignore[misc]
 
     def render_memory(self, record: Recommendation) -> str:
         return _sizes_cell(record.read(Advice), MEMORY)
-
-    def render_worth_usd_per_month(self, value: float) -> str:
-        return dollars(value)
 
     def render_remarks(self, record: Recommendation) -> str:
         advice = record.read(Advice)

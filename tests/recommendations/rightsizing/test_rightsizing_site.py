@@ -10,7 +10,8 @@ from monitoring.collecting import rollups as stored_rollups
 from monitoring.collecting import snapshots
 from monitoring.kube.resources import CPU
 from monitoring.usage.series import Field
-from recommendations.rightsizing.advised import advised_snapshot
+from recommendations.planners.rightsize.resizing import resized_snapshot
+from recommendations.rightsizing.advised import advised_sizes
 from tests.api_client import ApiClient
 from tests.builders import container_status, deployment, node, pod
 from tests.recommendations.usage_days import rollups, series
@@ -90,7 +91,7 @@ def test_advice_goes_with_its_workload(cluster, rows):
 
 
 def test_the_advised_snapshot_leaves_out_blocked_advice(cluster, rows):
-    after = advised_snapshot(cluster, snapshots.latest(cluster))
+    after = resized_snapshot(snapshots.latest(cluster), advised_sizes(cluster))
     assert after.requested_by_node["a"][CPU] == 2 * 118 + 100 + 100
     assert after.workload_by_ref[series().workload].template.spec.requests[CPU] == 118
 

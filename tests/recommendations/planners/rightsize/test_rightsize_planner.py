@@ -21,6 +21,7 @@ from tests.builders import (
     hpa,
     job,
     limit_range,
+    manifest,
     node,
     pod,
     quota,
@@ -179,6 +180,24 @@ def test_a_large_init_container_caps_what_is_freed():
 def test_a_pod_without_a_template_gets_values_but_no_patch():
     (advice,) = plan(snapshot(pod("lone", node="a", cpu="2")), {series("lone", kind="Pod"): rollups()})
     assert (advice.advised.sizes.cpu.request, advice.advised.change) == (118, None)
+
+
+def test_an_injected_sidecar_gets_values_but_no_patch():
+    objects = deployment("web", on=["a"], cpu="2")
+    objects[-1]["spec"]["containers"].append(container("proxy", cpu="1"))
+    main, proxy = plan(snapshot(objects), {series(): rollups(), series(container="proxy"): rollups()})
+    assert main.advised.change is not None
+    assert (proxy.advised.cpu_freed_m, proxy.advised.change) == (882, None)
+
+
+def test_a_rollout_with_a_workload_reference_is_patched_in_its_deployment():
+    reference = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "base"}
+    rollout = manifest("argoproj.io/v1alpha1", "Rollout", "web", "default", spec={"workloadRef": reference})
+    cluster = snapshot(
+        deployment("base", replicas=0, cpu="2"), rollout, pod("web-0", node="a", owner=rollout)
+    )
+    (advice,) = plan(cluster, {series(kind="Rollout"): rollups()})
+    assert (advice.advised.change.target.kind, advice.advised.change.target.name) == ("Deployment", "base")
 
 
 def test_pod_level_resources_and_missing_usage_are_declined():
