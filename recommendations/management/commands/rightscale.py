@@ -7,8 +7,8 @@ import msgspec
 from monitoring.errors import InputError
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.wording import count
-from monitoring.management.offline import DumpCommand
 from recommendations.changes.exports import git_patch
+from recommendations.management.simulating import SimulatingCommand
 from recommendations.planners.rightscale.exports import EXPORTS
 from recommendations.planners.rightscale.options import DEFAULT_OPTIONS, Options, parse_options
 from recommendations.planners.rightscale.patches import workload_patches
@@ -16,6 +16,7 @@ from recommendations.planners.rightscale.plan import NoPlanError, Plan, Rightsca
 from recommendations.planners.rightscale.planner import plan_additions, plan_cluster
 from recommendations.prices.catalog import Catalog
 from recommendations.prices.reading import MAX_BYTES, read_catalog
+from recommendations.scheduler.policies import Policies
 
 
 def _names(text: str) -> list[str]:
@@ -38,7 +39,6 @@ def _commitment(text: str) -> dict[str, str]:
 _SHARE = {"type": _share, "metavar": "SHARE"}
 _NAMES = {"type": _names, "metavar": "A,B", "action": "extend"}
 _FLAGS: dict[str, dict[str, Any]] = {
-    "policy": {"choices": ["spread", "binpack", "fair"]},
     **dict.fromkeys(("headroom", "growth", "spot_share"), _SHARE),
     **dict.fromkeys(("families", "types", "exclude_types", "zones"), _NAMES),
     **dict.fromkeys(("min_vcpu", "max_vcpu", "max_groups"), {"type": int, "metavar": "N"}),  # noqa: RUF024
@@ -47,7 +47,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
-class Command(DumpCommand):
+class Command(SimulatingCommand):
     help = "Find the cheapest node groups on which everything still schedules."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -59,6 +59,8 @@ class Command(DumpCommand):
             help="print the groups, or the workload patches, in this form",
         )
         for name, hint in get_type_hints(Options, include_extras=True).items():
+            if name == "policy":  # every simulating command has it
+                continue
             default = getattr(DEFAULT_OPTIONS, name)
             text = hint.__metadata__[0].description + (f" Default: {default}." if default else "")
             flag = _FLAGS.get(name, {"action": "store_true"})
@@ -73,7 +75,7 @@ class Command(DumpCommand):
         catalog = options["catalog"] and _read(options["catalog"])
         snapshot = self.snapshot(options)
         try:
-            result = self._plan(snapshot, catalog, chosen)
+            result = self._plan(snapshot, catalog, chosen, self.policies(options))
         except NoPlanError as error:
             self.warn(f"No feasible plan: {error}.")
             return self.fail()
@@ -89,13 +91,15 @@ class Command(DumpCommand):
             self.say(f"With --dedicate it would cost ${result.dedicated.hourly_cost:,.2f} an hour.")
         return None
 
-    def _plan(self, snapshot: Snapshot, catalog: Catalog | None, options: Options) -> Rightscaling:
+    def _plan(
+        self, snapshot: Snapshot, catalog: Catalog | None, options: Options, policies: Policies
+    ) -> Rightscaling:
         def progress(done: float, step: str) -> None:
             self.warn(f"{step}...")
 
         if snapshot.nodes:
-            return plan_cluster(snapshot, catalog, options, progress=progress)
-        return plan_additions(snapshot, None, catalog, options, progress=progress)
+            return plan_cluster(snapshot, catalog, options, policies=policies, progress=progress)
+        return plan_additions(snapshot, None, catalog, options, policies=policies, progress=progress)
 
     def _show(self, plan: Plan) -> None:
         self.say(f"{plan.headline}\n\n")

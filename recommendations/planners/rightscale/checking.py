@@ -21,8 +21,8 @@ from recommendations.scheduler.explain import refusals
 from recommendations.scheduler.kernel.layout import CPU_COLUMN
 from recommendations.scheduler.simulator import Simulator
 
-# A fleet passes once it has been through ORDERS, and ORDERS_PER_FAILURE more for each one that it failed.
-ORDERS, ORDERS_PER_FAILURE, _MOST_FAILURES = 300, 200, 2
+# A fleet passes once it has been through ORDERS, and ORDERS_PER_FAILURE more for each failure but the first.
+ORDERS, ORDERS_PER_FAILURE, _MOST_FAILURES = 300, 100, 6
 _FIRST_SEED = 1_000_000  # apart from the orders that the search has seen
 _MOST_CURES = 40
 
@@ -70,11 +70,10 @@ class ClusterCheck:
         self._next_seed = seeds.stop
         failures: list[list[int]] = []
         for tried, (_, left) in enumerate(Trial(self._load, self._stock.cells(groups)).outcomes(seeds), 1):
-            if len(left):
-                failures.append(left.tolist())
-            if len(failures) > min(_MOST_FAILURES, 1 + tried // 150):
+            failures += [pods.tolist() for pods in left]
+            if len(failures) > min(_MOST_FAILURES, 2 + tried // 80):
                 return Outcome(tried, failures, holds=False)
-            if tried >= orders + len(failures) * ORDERS_PER_FAILURE:
+            if tried >= orders + max(0, len(failures) - (orders >= ORDERS)) * ORDERS_PER_FAILURE:
                 break
         return Outcome(tried, failures, holds=True)
 

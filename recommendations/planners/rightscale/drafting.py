@@ -28,7 +28,7 @@ from recommendations.prices.catalog import Catalog
 Progress = Callable[[float, str], None]  # the share done, and what is under way
 
 # In the units of `Effort`, of which a core does about 40 million a second.
-_BASE_EFFORT, _EFFORT_PER_POD = 120e6, 110e3
+_BASE_EFFORT, _EFFORT_PER_POD = 150e6, 100e3
 _WASTEFUL = 1.25  # a section this far above its bound may gain from dedicated groups
 _WORTH_PATCHING = 0.97  # of the section's cost without them
 _MOST_TIGHTENINGS = 4
@@ -64,7 +64,7 @@ class Drafter:
     ) -> tuple[dict[str, Draft], dict[str, Draft]]:
         """By section: the groups that need no patches, and those with dedicated ones where that pays."""
         markets = {section.key: market for section in sections if (market := self.market(section))}
-        weights = {key: sqrt(len(market.section.pods)) + 10 for key, market in markets.items()}
+        weights = {key: sqrt(len(market.section.pods)) + 20 for key, market in markets.items()}
         effort = _BASE_EFFORT + _EFFORT_PER_POD * sum(len(m.section.pods) for m in markets.values())
         unused = Counter({c.instance_type.lower(): c.count for c in self.options.commitments})
         plain, dedicated, done = {}, {}, 0.0

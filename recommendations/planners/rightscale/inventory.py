@@ -1,6 +1,6 @@
 """What there is to plan for: which nodes stay, and which pods each section must hold."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from monitoring.errors import InputError
 from monitoring.kube.constraints import Toleration
 from monitoring.kube.nodes import ZONE_LABEL, Node
 from monitoring.kube.pods import Pod, PodSpec
-from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, MEMORY, gpus
+from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, MEMORY, PODS, gpus
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.wording import count
 from recommendations.planners.rightscale.fleet import SECTION_LABEL, accepting, new_node
@@ -73,6 +73,7 @@ def take_inventory(snapshot: Snapshot, options: Options, policies: Policies) -> 
         raise InputError(f"right-scaling plans for at most {MAX_PODS:,} pods")
     for section in inventory.sections:
         section.pods += _growth(section.pods, options.growth)
+    _drop_those_shut_out(inventory)
     inventory.daemons = [*map(_on_dedicated_nodes_too, [*daemon_pods(snapshot), *_static_pods(inventory)])]
     return inventory
 
@@ -152,6 +153,42 @@ def _growth(pods: Sequence[Pod], share: float) -> list[Pod]:
         for index, pod in enumerate(by_size if share else ())
         for copy in range(int((index + 1) * share + 0.5) - int(index * share + 0.5))
     ]
+
+
+def _drop_those_shut_out(inventory: Inventory) -> None:
+    """Set aside pods without a node whose affinity or spread no added node could satisfy."""
+    pods = [pod for section in inventory.sections for pod in section.pods]
+    waiting = [pod for pod in pods if not pod.node]
+    bound_by_rules = Counter(
+        pod.workload
+        for pod in waiting
+        if pod.spec.required_affinity
+        or pod.spec.required_anti_affinity
+        or pod.spec.spread
+        or pod.spec.host_ports
+    )
+    if not bound_by_rules:
+        return
+    # Full nodes count as boundless too: the plan replaces them, and frees pods to join those on them.
+    boundless = dict.fromkeys({name for pod in pods for name in pod.requests} | {PODS}, 2**45)
+    today = [*inventory.kept_nodes, *(node for section in inventory.sections for node in section.present)]
+    added = [
+        new_node(group, zone, number)
+        for section in inventory.sections
+        for group in section.as_groups
+        for zone in section.zone_labels
+        for number in range(2 * max(bound_by_rules.values()))
+    ]
+    nodes = [replace(node, allocatable=boundless, cordoned=False) for node in (*today, *added)]
+    running = [pod for pod in (*pods, *inventory.kept_pods) if pod.node]
+    run = Simulator(Demand(inventory.snapshot, waiting + running, inventory.policies), nodes).as_it_is()
+    stuck = run.schedule(range(len(waiting))).tolist()
+    for index in stuck:
+        if (waiting[index].namespace, waiting[index].name) in inventory.snapshot.pod_by_name:
+            inventory.leave_out(waiting[index], "no node can satisfy its affinity or spread")
+    dropped = {id(waiting[index]) for index in stuck}
+    for section in inventory.sections:
+        section.pods = [pod for pod in section.pods if id(pod) not in dropped]
 
 
 def _static_pods(inventory: Inventory) -> Iterator[Pod]:

@@ -1,8 +1,8 @@
 """Pods that share their nodes with no others, and whether a mix of types holds them."""
 
-import heapq
 from collections.abc import Iterable
 from functools import cached_property
+from math import inf, sqrt
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,6 +16,10 @@ from recommendations.scheduler.kernel.layout import Ints
 from recommendations.scheduler.shapes import Shape
 
 Mix = tuple[tuple[int, int], ...]  # offers and their counts, by offer
+# The share of orders that a mix may fail in, of the 1% that the whole cluster may. A part of few pods gets
+# more of it, since it pays most for safety.
+_TOLERATED, _TOLERATED_IF_SMALL = 0.002, 0.004
+_EVIDENCE = 3  # failures to wait for, so as to tell a near miss from a hopeless mix
 
 
 def as_mix(counts: Iterable[tuple[int, int]]) -> Mix:
@@ -54,8 +58,10 @@ class Part:
         self._seeds: list[
             int
         ] = []  # orders that broke one mix are likely to break the next, so they go first
-        self._passed: dict[Mix, set[int]] = {}
-        self._failed: set[Mix] = set()
+        self._failures: dict[Mix, dict[int, int]] = {}  # how many endings failed, by seed
+        self._rejected: set[Mix] = set()
+        self._risks: dict[Mix, float] = {}
+        self.endings = min(10, 1 + len(pods) // 150)
 
     def _most_kept_apart(self) -> int:
         """The most replicas of one workload that each need a node of their own."""
@@ -101,7 +107,7 @@ class Part:
 
     def build_on(self, committed: Mix) -> None:
         self.base += committed
-        self._passed, self._failed = {}, set()
+        self._failures, self._rejected = {}, set()
 
     def least_count_by_totals(self, offer: int) -> int:
         return int(np.ceil((self.need / np.maximum(self.market.usable[offer], 1e-9)).max()))
@@ -120,48 +126,66 @@ class Part:
         return max(self.least_count(offer), int(np.ceil(len(self.pods) / each)) + self.spare)
 
     def groups(self, mix: Mix) -> list[Group]:
-        """The mix and the base, with the largest nodes dealt first to the zone that has least."""
+        """The mix and the base. Each group is spread evenly, and its odd nodes go where there is least."""
         market, weights = self.market, self._zone_weights
-        asked = self.need > 0
         size = {
-            offer: float((market.free[offer, asked] / self.need[asked]).min()) for offer, _ in self.base + mix
+            offer: max(1e-9, min(shares[offer] for shares in self._shares)) for offer, _ in self.base + mix
         }
-        zones = [(0.0, -weight, zone) for zone, weight in zip(market.zones, weights, strict=True)]
-        heapq.heapify(zones)
-        groups = []
+        even = min(weights) / sum(weights)
+        filled, groups = [0.0] * len(weights), []
         for offer, count in sorted(self.base + mix, key=lambda item: -size[item[0]]):
-            counts = dict.fromkeys(market.zones, 0)
-            for _ in range(count):
-                filled, weight, zone = zones[0]
-                heapq.heapreplace(zones, (filled - max(size[offer], 1e-9) / weight, weight, zone))
+            each = int(count * even + 1e-6)
+            counts, filled = [each] * len(weights), [amount + each * size[offer] for amount in filled]
+            for _ in range(count - each * len(weights)):
+                # With equal weights, no zone gets a second odd node of a group.
+                open_zones = (
+                    z
+                    for z, weight in enumerate(weights)
+                    if counts[z] < count * weight / sum(weights) - 1e-6 or not filled[z]
+                )
+                zone = min(open_zones, key=lambda z: (round(filled[z] / weights[z], 9), -weights[z]))
                 counts[zone] += 1
-            groups.append(replace(market.offers[offer], zones={z: n for z, n in counts.items() if n}))
+                filled[zone] += size[offer]
+            zones = {zone: count for zone, count in zip(market.zones, counts, strict=True) if count}
+            groups.append(replace(market.offers[offer], zones=zones))
         return groups
 
     def has_tried(self, mix: Mix) -> bool:
-        return mix in self._failed or mix in self._passed
+        return mix in self._failures or mix in self._rejected
 
     def reject(self, mix: Mix) -> None:
-        self._failed.add(mix)
+        self._rejected.add(mix)
 
     def holds(self, mix: Mix, orders: int) -> bool:
-        """Whether no pod is left over in any of so many arrival orders."""
-        if mix in self._failed or not self._could_hold(mix):
-            self._failed.add(mix)
+        """Whether so many arrival orders leave pods over no more often than is tolerated."""
+        if mix in self._rejected or not self._could_hold(mix):
+            self._rejected.add(mix)
             return False
-        passed = self._passed.setdefault(mix, set())
-        if len(mix) == 1 and mix[0][1] >= (self.sure_count(mix[0][0]) or np.inf) and not self.base:
+        failures = self._failures.setdefault(mix, {})
+        if len(mix) == 1 and mix[0][1] >= (self.sure_count(mix[0][0]) or inf) and not self.base:
             return True
         self._seeds += range(len(self._seeds), orders)
-        trial = Trial(self._load, self._stock.cells(self.groups(mix)))
-        for seed, unplaced in trial.outcomes([seed for seed in self._seeds[:orders] if seed not in passed]):
-            if len(unplaced):
-                self._seeds.remove(seed)
-                self._seeds.insert(0, seed)
-                self._failed.add(mix)
-                return False
-            passed.add(seed)
-        return True
+        seeds, tolerated = (
+            self._seeds[:orders],
+            int(orders * (_TOLERATED * self.endings + _TOLERATED_IF_SMALL)),
+        )
+        failed, left_over = sum(failures.values()), 0
+        if failed <= tolerated and (untried := [seed for seed in seeds if seed not in failures]):
+            trial = Trial(self._load, self._stock.cells(self.groups(mix)))
+            for seed, lefts in trial.outcomes(untried, self.endings):
+                failures[seed] = len(lefts)
+                failed, left_over = failed + len(lefts), left_over + sum(map(len, lefts))
+                if lefts and failed <= tolerated + 1:
+                    self._seeds.remove(seed)
+                    self._seeds.insert(0, seed)
+                if failed > max(tolerated, _EVIDENCE):
+                    break
+            self._risks[mix] = sqrt(failed * max(failed, left_over)) / (len(failures) * self.endings)
+        return failed <= tolerated
+
+    def risk(self, mix: Mix) -> float:
+        """How badly a tried mix did. It grows with both the orders that failed and the pods left over."""
+        return self._risks.get(mix, inf if mix in self._rejected else 0.0)
 
     def _could_hold(self, mix: Mix) -> bool:
         if self.plenty(mix) < 1 - 1e-12:

@@ -18,7 +18,7 @@ from recommendations.scheduler.simulator import Run, Simulator
 # Effort is counted in nodes looked at for a pod. Setting up costs as much as this many looks.
 _PER_POD, _PER_RUN, _PER_FLEET, _PER_NODE = 15, 5_000, 25_000, 120
 _THREADS = min(4, os.cpu_count() or 1)
-_RUNS_ALONE, _WORTH_A_THREAD = 6, 30_000  # most fleets that fail do so at once
+_RUNS_ALONE, _BATCH, _WORTH_A_THREAD = 6, 8, 30_000  # most fleets that fail do so at once
 
 
 @dataclass
@@ -35,8 +35,13 @@ class Effort:
         return self.spent < limit and not self.ran_out_of_time
 
 
-def run_effort(pods: int, nodes: int) -> int:
-    return pods * (_PER_POD + min(nodes, 60 + nodes // 2)) + _PER_RUN
+def _ending_length(pods: int) -> int:
+    return int(2.5 * pods**0.5)
+
+
+def run_effort(pods: int, nodes: int, endings: int = 1) -> int:
+    placed = pods + (endings - 1) * _ending_length(pods)
+    return placed * (_PER_POD + min(nodes, 60 + nodes // 2)) + _PER_RUN + (endings - 1) * _PER_RUN // 2
 
 
 @dataclass(frozen=True)
@@ -62,30 +67,42 @@ class Trial:
         self._losses = [*(_losses(cells) if load.spare_node else ()), set[str]()]
         self._starts: dict[int, Run] = {}
 
-    def outcomes(self, seeds: Sequence[int]) -> Iterator[tuple[int, SmallInts]]:
-        """Each seed with the pods left over in its order. Long series of long runs use several cores."""
-        each = run_effort(len(self._load.pods), len(self._nodes))
+    def outcomes(self, seeds: Sequence[int], endings: int = 1) -> Iterator[tuple[int, list[SmallInts]]]:
+        """Each seed, with the pods left over in each ending of its order that fails.
+
+        It is the last pods that fail, so several endings of one order say nearly as much as several orders.
+        Long series of long runs use several cores.
+        """
+        each = run_effort(len(self._load.pods), len(self._nodes), endings)
         alone = _RUNS_ALONE if each > _WORTH_A_THREAD else len(seeds)
         for seed in seeds[:alone]:
             self._load.effort.spent += each
-            yield seed, self._unplaced(self._start_for(seed), seed)
+            yield seed, self._failures(self._start_for(seed), seed, endings)
         if not (rest := seeds[alone:]):
             return
-        starts = [self._start_for(seed) for seed in rest]
         with ThreadPoolExecutor(_THREADS) as threads:
-            for at in range(0, len(rest), ahead := 4 * _THREADS):
-                batch = rest[at : at + ahead]
-                for outcome in zip(
-                    batch, threads.map(self._unplaced, starts[at : at + ahead], batch), strict=True
-                ):
-                    self._load.effort.spent += each
-                    yield outcome
+            for at in range(0, len(rest), _BATCH):
+                batch = rest[at : at + _BATCH]
+                runs = [
+                    threads.submit(self._failures, self._start_for(seed), seed, endings) for seed in batch
+                ]
+                self._load.effort.spent += each * len(batch)
+                yield from zip(batch, [run.result() for run in runs], strict=True)
 
     def _start_for(self, seed: int) -> Run:
         return self.start(seed % len(self._losses))
 
-    def _unplaced(self, start: Run, seed: int) -> SmallInts:
-        return start.copy(seed).schedule(np.random.default_rng(seed).permutation(self._load.pods))
+    def _failures(self, start: Run, seed: int, endings: int) -> list[SmallInts]:
+        chance, run = np.random.default_rng(seed), start.copy(seed)
+        order = chance.permutation(self._load.pods)
+        if endings == 1:
+            return [left] if len(left := run.schedule(order)) else []
+        cut = len(order) - _ending_length(len(order))
+        waiting = run.schedule(order[:cut])
+        lefts = (
+            run.copy().schedule(np.append(waiting, chance.permutation(order[cut:]))) for _ in range(endings)
+        )
+        return [left for left in lefts if len(left)]
 
     def start(self, loss: int = -1) -> Run:
         """The fleet before any pod arrives; by default with all its nodes. Copy it before use."""
