@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import msgspec
+from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -26,6 +27,7 @@ from recommendations.prices.nodes import NodePrice, price_nodes
 
 DOWNLOAD = "download-prices"
 PRESET_URL = "https://raw.githubusercontent.com/skypilot-org/skypilot-catalog/master/catalogs/v8/{}/vms.csv"
+ONE_ORIGIN = "Give one of a preset, a URL or a file."
 Preset = Literal["aws", "azure", "gcp"]
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}")
 
@@ -40,7 +42,7 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     def address(self) -> str:
         url = self.url.strip()
         if bool(self.preset) == bool(url):
-            raise InputError("Give one of a preset, a URL or a file.")
+            raise InputError(ONE_ORIGIN)
         if url and not _is_web_address(url):
             raise InputError("The URL must start with https:// or http://, and hold no user name or spaces.")
         return url or PRESET_URL.format(self.preset)
@@ -58,12 +60,18 @@ def _is_web_address(url: str) -> bool:
 def checked_name(name: str) -> str:
     """Of a price list, a scenario or a preset, all of which appear in URLs."""
     if not _NAME.fullmatch(name):
-        raise InputError("A name has up to 63 letters, digits, '.', '_' and '-', and starts with no mark.")
+        raise InputError(
+            "A name has up to 63 letters, digits, '.', '_' and '-', and starts with a letter or digit."
+        )
     return name
 
 
 def visible_lists(user: User) -> QuerySet[PriceList]:
-    return PriceList.objects.visible_to(user).defer("packed")
+    return PriceList.objects.visible_to(user).defer("packed").prefetch_related("uses__cluster")
+
+
+def downloads(user: User) -> QuerySet[Job]:
+    return Job.objects.visible_to(user).filter(kind=DOWNLOAD)
 
 
 def named_list(name: str) -> PriceList:
@@ -86,11 +94,11 @@ def node_prices(cluster: Cluster, nodes: Iterable[Node]) -> dict[str, NodePrice]
     return price_nodes(nodes, catalog_of(cluster), Rates.of(cluster))
 
 
-def upload(name: str, content: bytes, filename: str) -> PriceList:
+def upload(name: str, file: "File[bytes]", filename: str) -> PriceList:
     """Replaces a list of that name, unless the file is bad."""
-    from recommendations.prices.reading import read_catalog
+    from recommendations.prices.reading import MAX_BYTES, read_catalog
 
-    name, catalog = checked_name(name), read_catalog(content, filename)
+    name, catalog = checked_name(name), read_catalog(file.read(MAX_BYTES + 1), filename)
     with transaction.atomic():
         fields = {"sealed_url": b"", "refresh_hours": 0}
         price_list, _ = PriceList.objects.update_or_create(name=name, defaults=fields)

@@ -1,0 +1,116 @@
+"""The pure planner, given a cluster's prices, rates and policies."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
+
+from monitoring.errors import InputError
+from monitoring.jobs.running import Run
+from monitoring.kube.codec import unpack
+from monitoring.kube.snapshot import Snapshot
+from monitoring.models import Cluster
+from recommendations.planners.rightscale.additions import sized_workload, with_additions
+from recommendations.planners.rightscale.drafting import Progress
+from recommendations.planners.rightscale.patches import workload_patches
+from recommendations.planners.rightscale.plan import Plan, Rightscaling
+from recommendations.planners.rightscale.planner import plan_additions, plan_cluster
+from recommendations.planners.rightscale.window import hold_over_window
+from recommendations.prices.catalog import Catalog
+from recommendations.prices.estimates import DEFAULT_RATES, Rates
+from recommendations.pricing.lists import list_of, named_list
+from recommendations.rightscaling.results import Outcome, Result, Variant, Window
+from recommendations.rightscaling.setups import Setup
+from recommendations.scheduler.policies import DEFAULT_POLICIES
+from recommendations.scheduling.settings import choices_of, policies_of
+
+ADDED_NAMESPACE = "to-be-added"  # so that a preset never takes the place of a workload of its name
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
+
+
+def stage(run: Run, start: float, end: float, title: str = "") -> Progress:
+    """Progress through one stretch of a job."""
+    return lambda done, step: run.progress(
+        start + (end - start) * done, f"{title}: {step}" if title else step
+    )
+
+
+class Planning:
+    def __init__(self, cluster: Cluster | None, setup: Setup) -> None:
+        self.setup = setup
+        self.price_list = named_list(setup.price_list) if setup.price_list else cluster and list_of(cluster)
+        self.rates = Rates.of(cluster) if cluster else DEFAULT_RATES
+        self.policies = policies_of(cluster) if cluster else DEFAULT_POLICIES
+        self.prices = self.price_list.digest if self.price_list else ""
+        # Plans made on other terms can't be compared with those made on these.
+        chosen = self.price_list.pk if self.price_list and self.prices else None
+        self.terms = digest(
+            [setup.options, setup.additions, chosen, self.rates, cluster and choices_of(cluster)]
+        )
+
+    @cached_property
+    def _catalog(self) -> Catalog | None:
+        if self.setup.price_list and not self.prices:
+            raise InputError(f"The price list {self.setup.price_list} has not been downloaded yet.")
+        return self.price_list.open() if self.price_list else None
+
+    @cached_property
+    def _added(self) -> Snapshot:
+        additions = self.setup.additions
+        manifests = unpack(additions.manifests) if additions.manifests else Snapshot()
+        sized = (
+            sized_workload(name, size.replicas, size.requests(), ADDED_NAMESPACE)
+            for name, size in additions.sized.items()
+        )
+        return replace(manifests, workloads=(*manifests.workloads, *sized))
+
+    def _whole(self, snapshot: Snapshot | None) -> Snapshot:
+        if snapshot and not self.setup.additions:
+            return snapshot
+        return with_additions(snapshot, self._added, self.setup.options)
+
+    def plan(self, snapshot: Snapshot | None, progress: Progress) -> Rightscaling:
+        catalog, options, rates, policies = self._catalog, self.setup.options, self.rates, self.policies
+        if snapshot and not self.setup.additions:
+            return plan_cluster(snapshot, catalog, options, rates=rates, policies=policies, progress=progress)
+        return plan_additions(
+            self._added, snapshot, catalog, options, rates=rates, policies=policies, progress=progress
+        )
+
+    def hold(self, plan: Plan, snapshots: Iterable[Snapshot], expected: int, progress: Progress) -> Plan:
+        return hold_over_window(
+            plan,
+            map(self._whole, snapshots),
+            self._catalog,
+            self.setup.options,
+            rates=self.rates,
+            policies=self.policies,
+            progress=progress,
+            expected=expected,
+        )
+
+    def outcome(
+        self, plans: dict[Variant, Plan], latest: Snapshot | None, window: Window | None = None
+    ) -> Outcome:
+        whole = self._whole(latest)
+        priced_by = self.price_list if self.prices else None
+        return Outcome(
+            results={
+                variant: Result.of(plan, tuple(workload_patches(plan, whole)))
+                for variant, plan in plans.items()
+            },
+            inputs_at=latest.at if latest else None,
+            price_list=priced_by.name if priced_by else "",
+            prices_at=priced_by.read_at if priced_by else None,
+            window=window,
+        )
+
+
+def variants_of(made: Rightscaling) -> dict[Variant, Plan]:
+    plans: dict[Variant, Plan] = {"requests": made.plan}
+    return plans | {"dedicated": made.dedicated} if made.dedicated else plans

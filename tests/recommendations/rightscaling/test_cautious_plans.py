@@ -1,0 +1,172 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from monitoring.collecting import rollups as stored_rollups
+from monitoring.models import Cluster
+from recommendations.models import HourlyPlan, Recommendation
+from recommendations.rightscaling import cautious
+from tests import builders as b
+from tests.recommendations.rightscaling.site_parts import API, OPTIONS, PAGES, PRICES, plan, poll, priced
+from tests.recommendations.usage_days import rollups, series
+from tests.stored import run_jobs, stored_cluster
+
+HOURS = 730
+
+
+def shown(api, variant="requests", **query):
+    return api.get(f"{API}rightscaling/", query).json()["results"][variant]
+
+
+def test_the_saving_is_on_the_page_the_overview_and_in_the_api(api, admin_client):
+    assert "Waiting to start" in admin_client.get(f"/clusters/{priced(poll())}/rightscaling/").text
+    assert api.get(f"{API}rightscaling/").status_code == 404
+    plan()
+    result = shown(api)
+
+    assert {group["instance_type"] for group in result["plan"]["groups"]} == {"cheap.1x"}
+    assert result["saving_usd_per_month"] == pytest.approx((6 - 0.2 * result["nodes"]) * HOURS)
+    assert (
+        Recommendation.objects.get(planner="rightscale").saving_usd_per_month
+        == result["saving_usd_per_month"]
+    )
+    for page in (PAGES, f"{PAGES}rightscaling/"):
+        assert result["summary"] in admin_client.get(page).text
+    for form in ("terraform", "karpenter", "machineset"):
+        text = api.get(f"{API}rightscaling/export/{form}/").text
+        assert "general-cheap-1x" in text
+        assert admin_client.get(f"{PAGES}rightscaling/?download={form}").text == text
+
+
+def test_the_night_counts_until_it_leaves_the_window(api):
+    priced(poll(24, hours_ago=36))
+    plan()
+    night = shown(api)
+    poll(4)
+    plan()
+    history = api.results(f"{API}rightscaling/history/")
+
+    assert [point["usd_per_month"] < night["usd_per_month"] for point in history] == [False, True]
+    assert (shown(api)["nodes"], shown(api)["plan"]["snapshots_checked"]) == (night["nodes"], 2)
+
+    api.put(f"{API}scenarios/default/", {"window_days": 1})
+    plan()
+    assert shown(api)["usd_per_month"] == pytest.approx(history[1]["usd_per_month"])
+    assert HourlyPlan.objects.count() == 1
+
+
+def test_a_snapshot_without_a_plan_of_its_own_counts_too(api, monkeypatch):
+    monkeypatch.setattr(cautious, "MOST_CAUGHT_UP", 0)
+    poll(24, hours_ago=12)
+    priced(poll(4))
+    plan()
+
+    assert HourlyPlan.objects.count() == 1
+    assert shown(api)["nodes"] * 4 > 24
+
+
+def test_a_large_cluster_is_checked_against_fewer_snapshots(api, monkeypatch):
+    for name in ("PODS_CHECKED", "FEWEST_CHECKED"):
+        monkeypatch.setattr(cautious, name, 2)
+    for hours_ago in (150, 140, 20, 10, 0):
+        priced(poll(hours_ago=hours_ago))
+    plan()
+    assert shown(api)["plan"]["snapshots_checked"] == 2
+
+
+def test_refreshed_prices_keep_the_history_and_reprice_the_plan(api):
+    poll(24, hours_ago=12)
+    cluster = priced(poll(4))
+    plan()
+    before = shown(api)
+    priced(cluster, PRICES.replace("0.2,", "0.3,"))
+    plan()
+
+    assert shown(api)["usd_per_month"] == pytest.approx(before["usd_per_month"] * 1.5)
+    assert HourlyPlan.objects.count() == 2
+
+
+def test_the_saving_is_against_the_nodes_that_run_now(api):
+    poll(hours_ago=12, nodes=2)
+    priced(poll(nodes=4))
+    plan()
+    assert shown(api)["current_usd_per_month"] == 8 * HOURS
+
+
+def test_an_autoscaled_pool_is_compared_with_the_node_hours_that_ran(api):
+    karpenter = {"pool": None, "labels": {"karpenter.sh/nodepool": "work"}}
+    poll(24, hours_ago=1, nodes=4, **karpenter)
+    priced(poll(4, nodes=2, **karpenter))
+    plan()
+    result = shown(api)
+    (group,) = result["plan"]["groups"]
+
+    assert result["current_usd_per_month"] == 3 * 2 * HOURS
+    assert group["min_count"] * 0.2 * HOURS < result["usd_per_month"] < result["nodes"] * 0.2 * HOURS
+
+
+def test_a_shortage_now_is_said_even_if_an_earlier_plan_is_shown(api):
+    poll(46, hours_ago=12)
+    priced(
+        poll(3, b.deployment("big", on=[None], cpu="3", memory="64Gi"), cpu="1"),
+        PRICES + "big.1x,8,131072,0.3,,amd64\n",
+    )
+    plan()
+    assert "too small" in shown(api)["summary"]
+
+
+def test_the_saving_after_right_sizing(api, admin_client):
+    cluster = priced(poll(24))
+    stored_rollups.store(cluster, {series(): rollups(end=timezone.now() - timedelta(hours=2))})
+    run_jobs("rightsize")
+    plan()
+
+    assert shown(api, "rightsized")["nodes"] < shown(api)["nodes"]
+    assert "After right-sizing, the saving is" in admin_client.get(PAGES).text
+    assert "After right-sizing: " in admin_client.get(f"{PAGES}rightscaling/?variant=rightsized").text
+
+
+def test_a_few_huge_pods_bring_a_second_plan_with_its_patches(api, admin_client):
+    nodes = [b.node(f"n{number}", cpu="64", memory="256Gi", instance_type="huge") for number in range(8)]
+    small = b.deployment("web", on=[f"n{1 + number % 7}" for number in range(70)], cpu="1")
+    cluster = stored_cluster(nodes, small, b.deployment("giant", on=["n0"], cpu="60"))
+    priced(cluster, PRICES + "huge,64,262144,8,,amd64\n")
+    plan()
+
+    assert shown(api, "dedicated")["usd_per_month"] < shown(api)["usd_per_month"]
+    patch = api.get(f"{API}rightscaling/export/patch/?variant=dedicated").text
+    assert ("name: giant" in patch, "name: web" in patch) == (True, False)
+    assert "guardrails.dev/dedicated" in admin_client.get(f"{PAGES}rightscaling/?variant=dedicated").text
+
+
+def test_settings_start_a_new_history_and_no_plan_says_why(api, admin_client):
+    priced(poll())
+    plan()
+    settings = OPTIONS | {"window_days": 7, "price_list": "list", "types": "none.such"}
+    page = admin_client.post(f"{PAGES}rightscaling/settings/", settings).url
+    plan()
+
+    assert "No plan: " in admin_client.get(page).text
+    assert api.get(f"{API}rightscaling/").json()["detail"].startswith("No plan: ")
+    assert not HourlyPlan.objects.exists()
+
+
+def test_without_a_list_costs_are_labelled_as_estimates(admin_client):
+    poll()
+    plan()
+    assert "All costs here are estimates" in admin_client.get(f"{PAGES}rightscaling/").text
+
+
+def test_frequent_polls_plan_hourly_unless_someone_asks(api):
+    priced(poll())
+    Cluster.objects.update(poll_minutes=5)
+    plan()
+    before = shown(api)
+    poll(24)
+    plan()
+    assert shown(api) == before
+
+    api.post(f"{API}rightscaling/")
+    plan()
+    assert shown(api)["nodes"] > before["nodes"]
