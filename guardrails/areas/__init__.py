@@ -10,6 +10,7 @@ from guardrails.areas import (
     rightscaling,
     rightsizing,
     scheduling,
+    tenants,
     usage,
 )
 
@@ -21,6 +22,7 @@ AREAS = (
     rightsizing.AREA,
     scheduling.AREA,
     rightscaling.AREA,
+    tenants.AREA,
     placement.AREA,
     alerts.AREA,
     rest.AREA,

@@ -184,6 +184,125 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Statement",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("month", models.DateField()),
+                ("closed", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("hours", models.IntegerField()),
+                ("hours_without_data", models.IntegerField()),
+                ("hours_without_usage", models.IntegerField()),
+                ("hours_without_requests", models.IntegerField()),
+                ("hours_without_nodes", models.IntegerField()),
+                ("basis", models.TextField()),
+                ("owners", models.JSONField(default=dict)),
+                ("pool_prices", models.JSONField(default=dict)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="statements",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-month"],
+            },
+        ),
+        migrations.CreateModel(
+            name="StatementLine",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("tenant", "Tenant"), ("shared", "Shared"), ("idle", "Idle")], max_length=8
+                    ),
+                ),
+                ("tenant_name", models.TextField(default="")),
+                ("namespace", models.TextField(default="")),
+                ("core_hours", models.FloatField(default=0)),
+                ("gib_hours", models.FloatField(default=0)),
+                ("gpu_hours", models.FloatField(default=0)),
+                ("cpu_cents", models.BigIntegerField()),
+                ("memory_cents", models.BigIntegerField()),
+                ("gpu_cents", models.BigIntegerField()),
+                ("wasted_cents", models.BigIntegerField(null=True)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="monitoring.cluster"
+                    ),
+                ),
+                (
+                    "statement",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lines",
+                        to="recommendations.statement",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="monitoring.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TenantReport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("hours", models.IntegerField()),
+                ("cpu_requested_m", models.BigIntegerField(null=True)),
+                ("cpu_used_m", models.BigIntegerField(null=True)),
+                ("cpu_wasted_m", models.BigIntegerField(null=True)),
+                ("memory_requested_bytes", models.BigIntegerField(null=True)),
+                ("memory_used_bytes", models.BigIntegerField(null=True)),
+                ("memory_wasted_bytes", models.BigIntegerField(null=True)),
+                ("gpus_requested", models.FloatField(null=True)),
+                ("usd_per_month", models.FloatField(null=True)),
+                ("wasted_usd_per_month", models.FloatField(null=True)),
+                ("outlook", models.TextField()),
+                ("full_in_days", models.IntegerField(null=True)),
+                ("forecast", models.BinaryField()),
+                ("first_day", models.IntegerField()),
+                ("history", models.BinaryField()),
+                (
+                    "tenant",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="report",
+                        to="monitoring.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Layout",
             fields=[
                 (
@@ -278,5 +397,9 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("cluster", "namespace"), name="sizing_profile_namespace"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="statement",
+            constraint=models.UniqueConstraint(fields=("cluster", "month"), name="statement_month"),
         ),
     ]

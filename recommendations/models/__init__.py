@@ -4,6 +4,7 @@ from recommendations.models.recommendation import Recommendation
 from recommendations.models.scenario import HourlyPlan, Scenario, SizePreset
 from recommendations.models.scheduling_settings import SchedulingSettings
 from recommendations.models.sizing_profile import SizingProfile
+from recommendations.models.tenants import Statement, StatementLine, TenantReport
 
 __all__ = [
     "ClusterPrices",
@@ -15,4 +16,7 @@ __all__ = [
     "SchedulingSettings",
     "SizePreset",
     "SizingProfile",
+    "Statement",
+    "StatementLine",
+    "TenantReport",
 ]

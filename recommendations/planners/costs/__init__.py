@@ -1,0 +1,1 @@
+"""What namespaces cost, hour by hour."""

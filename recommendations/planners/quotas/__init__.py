@@ -1,0 +1,1 @@
+"""Quotas: the checks on them, and generating them."""

@@ -1,0 +1,1 @@
+"""The pages on tenants, statements and quotas."""
