@@ -10,7 +10,6 @@ from monitoring.collecting import rollups
 from monitoring.collecting.folding import fold_samples
 from monitoring.models import Cluster
 from monitoring.models.usage import OpenHour, UsageDay
-from monitoring.usage.fold import Days
 from monitoring.usage.history import History, day_of
 from monitoring.usage.ledger import Ledger
 from monitoring.usage.over_time import UsageOverTime, over_time
@@ -67,11 +66,12 @@ def _read(
     open_day, open_hour = _open_hour(cluster)
     rows = UsageDay.objects.filter(day__gte=span.start) if span else UsageDay.objects.all()
     for batch in rollups.batches(list(ids.items())):
-        loaded: dict[int, Days] = {pk: {} for _, pk in batch}
+        loaded: dict[int, dict[int, bytes | memoryview]] = {pk: {} for _, pk in batch}
         for pk, day, packed in rows.filter(series__in=loaded).values_list("series", "day", "packed"):
-            loaded[pk][day] = Rollup.unpack(packed)
+            loaded[pk][day] = packed
         for series, pk in batch:
-            by_day = loaded[pk]
+            # Unpacked one series at a time, so that it is still in the processor's cache when it is used.
+            by_day = {day: Rollup.unpack(packed) for day, packed in loaded[pk].items()}
             if pk in open_hour:
                 newest = Rollup.unpack(open_hour[pk])
                 by_day[open_day] = by_day[open_day].replaced_by(newest) if open_day in by_day else newest
