@@ -18,10 +18,11 @@ from monitoring.models import StoredSnapshot
 from recommendations.models import HourlyPlan, Scenario
 from recommendations.planners.rightscale.drafting import Progress
 from recommendations.planners.rightscale.plan import NoPlanError, Plan, Rightscaling
+from recommendations.planners.rightsize.resizing import resized_snapshot
 from recommendations.rightscaling import DEFAULT
 from recommendations.rightscaling.planning import Planning, digest, stage
 from recommendations.rightscaling.results import Outcome, Variant, Window
-from recommendations.rightsizing.advised import advised_snapshot
+from recommendations.rightsizing.advised import advised_sizes
 
 # Work is budgeted in pods, summed over snapshots, so that the same input gives the same plan.
 PODS_CHECKED = 400_000
@@ -137,12 +138,12 @@ class CautiousPlanner:
                 if dedicated.hourly_cost < main.hourly_cost:
                     plans["dedicated"] = dedicated
         with suppress(NoPlanError):
-            if self.cluster.recommendations.filter(planner="rightsize", status="open").exists():
+            if sizes := advised_sizes(self.cluster):
                 title = "After right-sizing"
                 plan = self.planning.plan(
-                    advised_snapshot(self.cluster, snapshot), stage(self.run, 0.65, 0.9, title)
+                    resized_snapshot(snapshot, sizes), stage(self.run, 0.65, 0.9, title)
                 )
-                window = (advised_snapshot(self.cluster, other) for other in self._window())
+                window = (resized_snapshot(other, sizes) for other in self._window())
                 plans["rightsized"] = self._hold(plan.plan, window, 0.9, title)
         return plans
 

@@ -1,6 +1,9 @@
 """Made-up prices, presets, a scenario and experiments for the demo cluster."""
 
+from datetime import timedelta
+
 import msgspec
+from django.utils import timezone
 
 from monitoring.kube.resources import GIB
 from monitoring.models import Cluster
@@ -53,5 +56,11 @@ def fill(cluster: Cluster) -> None:
     spot = Setup(options=Options(spot_share=0.5))
     cluster.scenarios.create(name="half-spot", setup=msgspec.to_builtins(spot))
     notebooks = Additions(sized={"notebooks": Replicas(replicas=40, cpu="1", memory="4Gi")})
-    experiments.queue(cluster, "All ARM", Setup(options=Options(arm=True)), None)
-    experiments.queue(cluster, "40 more notebooks", Setup(additions=notebooks), None)
+    for name, setup in {
+        "All ARM": Setup(options=Options(arm=True)),
+        "40 more notebooks": Setup(additions=notebooks),
+    }.items():
+        job = experiments.queue(cluster, name, setup, None)
+        # Nobody is waiting for these, so the plans that follow the first poll go first.
+        job.awaited, job.due_at = False, timezone.now() + timedelta(seconds=20)
+        job.save()

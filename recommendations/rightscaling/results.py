@@ -7,7 +7,7 @@ import msgspec
 from django.http import Http404, HttpResponse
 
 from recommendations.changes.change import Change
-from recommendations.downloads import changes_response
+from recommendations.downloads import changes_response, text_response
 from recommendations.planners.rightscale.exports import EXPORTS
 from recommendations.planners.rightscale.plan import Plan
 from recommendations.prices.estimates import HOURS_PER_MONTH
@@ -82,5 +82,4 @@ def export(outcome: Outcome, variant: str | None, form: str, name: str) -> HttpR
     if form not in EXPORTS:
         return changes_response(result.patches, f"{name}-workloads", form)
     extension = "tfvars" if form == "terraform" else "yaml"
-    headers = {"Content-Disposition": f'attachment; filename="{name}-{form}.{extension}"'}
-    return HttpResponse(EXPORTS[form](result.plan), "text/plain; charset=utf-8", headers=headers)
+    return text_response(EXPORTS[form](result.plan), f"{name}-{form}.{extension}")
