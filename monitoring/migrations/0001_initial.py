@@ -160,6 +160,10 @@ class Migration(migrations.Migration):
                 ),
                 ("wants_digest", models.BooleanField(null=True, verbose_name="send me the daily digest")),
                 (
+                    "owner_names",
+                    models.JSONField(blank=True, default=list, verbose_name="runtime owner names"),
+                ),
+                (
                     "groups",
                     models.ManyToManyField(
                         blank=True,

@@ -17,6 +17,8 @@ class User(AbstractUser):
     """A superuser is the site's admin; everyone else has only their grants."""
 
     wants_digest = models.BooleanField("send me the daily digest", null=True)  # null: only if an admin
+    # Only a site admin sets these: they decide whose runtimes an editor may stop.
+    owner_names = models.JSONField("runtime owner names", default=list, blank=True)
 
 
 class TenantQuerySet(ClusterWideQuerySet["Tenant"]):
