@@ -17,7 +17,7 @@ from recommendations.planners.fit.question import Size
 from recommendations.planners.loss.report import LossReport
 from recommendations.planners.placing.reports import Comparison, PendingReport
 from recommendations.planners.rebalance.plan import Basis, RebalanceOptions, RebalancePlan
-from recommendations.scheduler.policies import Choices
+from recommendations.scheduler.policies import Choices, choices_from
 from recommendations.scheduling import answers, settings
 from recommendations.scheduling.answers import Dated, Progress
 
@@ -127,7 +127,7 @@ class PolicySettings(Endpoint):
     def put(self, request: Request, cluster: str) -> Response:
         """Replace them, and run the planners again. The cluster itself is not changed."""
         shown = self.cluster("admin")
-        settings.set_policies(shown, msgspec.convert(request.data, Choices), self.user)
+        settings.set_policies(shown, choices_from(request.data), self.user)
         return self.get(request, cluster)
 
 

@@ -68,10 +68,24 @@ def chosen(choices: Choices) -> Policies:
     }
 
 
+def choices_from(document: object) -> Choices:
+    if not isinstance(document, dict):
+        raise InputError("expected a policy for each scheduler name, as in `default-scheduler: binpack`")
+    choices: Choices = {}
+    for name, choice in document.items():
+        try:
+            choices |= msgspec.convert({name: choice.lower() if isinstance(choice, str) else choice}, Choices)
+        except msgspec.ValidationError as error:
+            cause = str(error).replace("$[...]", str(name))
+            raise InputError(f"{cause}; a policy is {', '.join(POLICIES)} or a map of weights") from None
+    return choices
+
+
 def read_choices(data: bytes | str, source: str) -> Choices:
+    document = read_document(data, source)
     try:
-        return msgspec.convert(read_document(data, source), Choices)
-    except msgspec.ValidationError as error:
+        return choices_from(document)
+    except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
 

@@ -203,7 +203,7 @@ def test_more_sizes_than_the_score_table_holds_are_still_scored_for_themselves()
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("volcano: dense", "dense"),
+        ("volcano: dense", "'dense' - at `volcano`"),
         ("x: {weights: {speed: 1}}", "speed"),
         ("x: {weights: {taints: -1}}", ">= 0"),
     ],
