@@ -32,7 +32,7 @@ def add_partition_arguments(parser: ArgumentParser, *, required: bool) -> None:
 
 
 def partitioning_in(options: dict[str, Any]) -> Partitioning:
-    tenants = {}
+    tenants: dict[str, str] = {}
     for text in options["tenant"] or ():
         name, _, namespaces = text.partition("=")
         if not (name.strip() and namespaces.strip()):

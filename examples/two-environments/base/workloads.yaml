@@ -86,7 +86,7 @@ spec:
       - name: main
         image: registry.example.com/sas-logon-app:1
         resources:
-          requests: {cpu: 500m, memory: 1Gi}
+          requests: {cpu: 150m, memory: 1Gi}
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:

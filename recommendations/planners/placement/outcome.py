@@ -22,6 +22,10 @@ class Outcome:
     specs: dict[Ref, PodSpec]  # the new template of every workload that gets a patch
     unpatched: dict[Ref, str]  # why a workload that has a rule gets none
 
+    def changes(self, ref: Ref) -> bool:
+        template = self.snapshot.workload_by_ref[ref].template
+        return template is not None and self.specs.get(ref, template.spec) != template.spec
+
 
 def with_manifests(snapshot: Snapshot, manifests: Snapshot | None) -> Snapshot:
     """What is in git takes the place of what runs, since that is what the patches are applied to."""

@@ -136,31 +136,50 @@ def _landing(
     rule, spec = outcome.rules.get(ref), outcome.specs.get(ref)
     pool = outcome.plan.pool_of(rule).name if rule else ""
     known = [] if pool in unsized else [pod for pod in pods if pod not in run.demand.unmodelled]
-    pending = [pod for pod in known if run.node_of[pod] == NOWHERE]
-    lands = Counter(
-        run.simulator.nodes[run.node_of[pod]].pool for pod in known if run.node_of[pod] != NOWHERE
-    )
-    notes = [f"Pending: {nearest_miss(refusals(run, pod))}" for pod in pending[:1]]
-    if pending and rule and (most := outcome.plan.pool_of(rule).max_size):
-        notes.append(f"The autoscaler may grow {pool} to {wording.count(most, 'node')}")
-    notes += {f"Not modelled: {run.demand.unmodelled[pod]}" for pod in pods if pod in run.demand.unmodelled}
-    if why := outcome.unpatched.get(ref):
-        notes.append(f"No patch: {why}")
-    template = outcome.snapshot.workload_by_ref[ref].template
+    placed = [pod for pod in known if run.node_of[pod] != NOWHERE]
+    lands = Counter(run.simulator.nodes[run.node_of[pod]].pool for pod in placed)
     reachable = {group[0].pool for group in fleet.open_to(spec)} if spec and rule else set()
     return Landing(
         *ref,
         pool=pool,
         mode=rule.mode if rule else "",
-        changes=bool(spec and template and spec != template.spec),
+        changes=outcome.changes(ref),
         pods=len(pods),
         lands=dict(lands.most_common()),
         drifting=lands.total() - lands[pool] if rule else 0,
-        pending=len(pending),
+        pending=len(known) - len(placed),
         unknown=len(pods) - len(known),
         could_drift_to=sorted(reachable - {pool}),
-        note=" ".join(f"{note}." for note in notes),
+        note=" ".join(f"{note}." for note in _notes(outcome, run, ref, pods, known)),
     )
+
+
+def _notes(outcome: Outcome, run: Run, ref: Ref, pods: list[int], known: list[int]) -> Iterator[str]:
+    rule = outcome.rules.get(ref)
+    if pending := [pod for pod in known if run.node_of[pod] == NOWHERE]:
+        yield f"Pending: {nearest_miss(refusals(run, pending[0]))}"
+        if rule and (most := outcome.plan.pool_of(rule).max_size):
+            yield f"The autoscaler may grow {rule.pool} to {wording.count(most, 'node')}"
+    elif (
+        known
+        and ref.kind == "Deployment"
+        and outcome.changes(ref)
+        and _lacks_surge_room(outcome, run, known[0])
+    ):
+        yield "Its rolling update may stall: it already runs there, and there is no room for an extra pod"
+    yield from {f"Not modelled: {run.demand.unmodelled[pod]}" for pod in pods if pod in run.demand.unmodelled}
+    if why := outcome.unpatched.get(ref):
+        yield f"No patch: {why}"
+
+
+def _lacks_surge_room(outcome: Outcome, run: Run, pod: int) -> bool:
+    """A Deployment starts a new pod before it stops an old one."""
+    if len(run.rank(pod).nodes):
+        return False
+    new, simulator = run.demand.pods[pod], run.simulator
+    hosts = (simulator.node_index.get(old.node) for old in outcome.snapshot.pods_by_workload[new.workload])
+    nodes = (simulator.nodes[host] for host in hosts if host is not None)
+    return any(new.spec.selects(node.name, node.labels) for node in nodes)
 
 
 def _summary(landings: list[Landing]) -> str:
