@@ -43,7 +43,7 @@ partitions:
   - name: warehouse
     pools: [analytics]
     exclusive: true
-    shares: {data-engineering: 65%, analytics: 15%, research: 20%}
+    shares: {data-engineering: 70%, analytics: 10%, research: 20%}
   # Two of the general nodes are the nightly jobs', and are lent out by day.
   - name: nightly
     nodes: [ip-10-0-1-15.*, ip-10-0-2-16.*]

@@ -44,7 +44,12 @@ class Command(SimulatingCommand):
         self.say_rows(
             ["partition", "tenant", "share", "used", "lent", "borrowed"],
             [
-                [x.partition, x.tenant or "-", x.share_text, *map(spelled, (x.used, x.lent, x.borrowed))]
+                [
+                    x.partition,
+                    x.tenant or "-",
+                    x.share_text or "-",
+                    *map(spelled, (x.used, x.lent, x.borrowed)),
+                ]
                 for x in report.holdings
             ],
         )

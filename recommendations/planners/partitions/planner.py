@@ -40,6 +40,11 @@ def account(
     preempted = [borrower for _, borrowers in lendings.values() for borrower in borrowers]
     specs, notes = realiser.patches()
     notes += [note for partition in realiser.named for note in _notes(realiser, partition)]
+    notes += [
+        f"The owners of {name} were simulated taking back only {spelled(lending.returning)}."
+        for name, (lending, _) in lendings.items()
+        if not lending.complete
+    ]
     if refused := partitioning.scheme.why_refused(list(snapshot.nodes)):
         notes.insert(0, f"Nothing is generated: {refused}.")
     report = PartitionReport(_summary(ledger, holdings), uses, holdings, preempted, notes)

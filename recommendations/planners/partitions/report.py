@@ -51,7 +51,7 @@ class Holding(msgspec.Struct, frozen=True):
 
     @property
     def share_text(self) -> str:
-        return f"{self.percent:g}%: {spelled(self.share)}" if self.percent else "-"
+        return f"{self.percent:g}%: {spelled(self.share)}" if self.percent else ""
 
 
 class Borrower(msgspec.Struct, frozen=True):

@@ -19,7 +19,6 @@ from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.explain import refusals
 from recommendations.scheduler.kernel.layout import NOWHERE
 from recommendations.scheduler.policies import Policies
-from recommendations.scheduler.results import nearest_miss
 from recommendations.scheduler.shapes import is_pinned
 from recommendations.scheduler.simulator import Run, Simulator
 
@@ -62,7 +61,7 @@ def preview(outcome: Outcome, policies: Policies) -> Preview:
     fleet = Fleet(outcome.nodes, outcome.specs.values())
     landings = [_landing(outcome, run, fleet, ref, indices, unsized) for ref, indices in arriving.items()]
     landings.sort(key=lambda x: (-x.pending, -x.drifting, -x.unknown, not x.could_drift_to, not x.changes))
-    return Preview(_summary(landings), landings, notes)
+    return Preview(_summary(landings, sum(map(outcome.changes, outcome.specs))), landings, notes)
 
 
 def _pods(outcome: Outcome, nodes: dict[str, Node]) -> Iterator[Pod]:
@@ -157,7 +156,7 @@ def _landing(
 def _notes(outcome: Outcome, run: Run, ref: Ref, pods: list[int], known: list[int]) -> Iterator[str]:
     rule = outcome.rules.get(ref)
     if pending := [pod for pod in known if run.node_of[pod] == NOWHERE]:
-        yield f"Pending: {nearest_miss(refusals(run, pending[0]))}"
+        yield f"Pending: {refusals(run, pending[0])[0]}"
         if rule and (most := outcome.plan.pool_of(rule).max_size):
             yield f"The autoscaler may grow {rule.pool} to {wording.count(most, 'node')}"
     elif (
@@ -182,7 +181,7 @@ def _lacks_surge_room(outcome: Outcome, run: Run, pod: int) -> bool:
     return any(new.spec.selects(node.name, node.labels) for node in nodes)
 
 
-def _summary(landings: list[Landing]) -> str:
+def _summary(landings: list[Landing], changed: int) -> str:
     counts: dict[str, int] = defaultdict(int)
     for landing in landings:
         counts["would stay Pending"] += landing.pending
@@ -191,5 +190,5 @@ def _summary(landings: list[Landing]) -> str:
     pods = sum(landing.pods for landing in landings)
     troubles = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     landed = f"{pods - sum(counts.values()):,} of {wording.count(pods, 'pod')} would land as planned"
-    changing = wording.count(sum(landing.changes for landing in landings), "workload")
+    changing = wording.count(changed, "workload")
     return f"{landed}{'; ' if troubles else ''}{troubles}. The patches change {changing}."

@@ -58,7 +58,7 @@ class Residents(msgspec.Struct, frozen=True):
     namespace: str
     standing: Standing
     pods: int
-    workloads: list[str]  # the largest few
+    workloads: str  # the largest few, in words
 
 
 class NodeView(msgspec.Struct, frozen=True):

@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 
+from monitoring.checks.phrases import listing
 from monitoring.kube.nodes import Node
 from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.placement.drift import Judge
 from recommendations.planners.placement.plan import Plan
 from recommendations.planners.placement.report import NodeView, PoolView, Residents, Standing
-
-WORKLOADS_NAMED = 4
 
 
 def topology(snapshot: Snapshot, plan: Plan | None, described: Plan) -> list[PoolView]:
@@ -48,7 +47,7 @@ def topology(snapshot: Snapshot, plan: Plan | None, described: Plan) -> list[Poo
 
 def _residents(found: dict[tuple[str, Standing], Counter[str]]) -> list[Residents]:
     rows = [
-        Residents(namespace, standing, pods.total(), [name for name, _ in pods.most_common(WORKLOADS_NAMED)])
+        Residents(namespace, standing, pods.total(), listing([name for name, _ in pods.most_common()]))
         for (namespace, standing), pods in found.items()
     ]
     return sorted(rows, key=lambda row: (row.standing == "placed", -row.pods, row.namespace))

@@ -22,9 +22,7 @@ class LayoutForm(forms.Form):
     text = forms.CharField(
         label="YAML",
         strip=False,
-        widget=forms.Textarea(
-            attrs={"rows": 28, "spellcheck": "false", "wrap": "off", "style": "font-family: monospace"}
-        ),
+        widget=forms.Textarea(attrs={"rows": 34, "spellcheck": "false", "style": "font: .8rem monospace"}),
     )
 
     def manifests_text(self) -> str | None:

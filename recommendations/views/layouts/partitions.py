@@ -52,7 +52,8 @@ class HoldingTable(tables.Table):  # type: ignore[misc]
     borrowed = AmountsColumn("Borrowed", "borrowed")
 
     def render_over(self, record: Holding) -> str:
-        return cells.pill(", ".join(RESOURCE_NAMES[resource] for resource in record.over), "warning")
+        names = ", ".join(RESOURCE_NAMES[resource] for resource in record.over)
+        return cells.pill(names, "warning") if names else cells.NOTHING
 
 
 class BorrowerTable(tables.Table):  # type: ignore[misc]
