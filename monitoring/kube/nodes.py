@@ -38,6 +38,7 @@ class Node(Record, frozen=True):
     gpu_model: str = ""
     kubelet_version: str = ""
     created_at: datetime | None = None
+    images: dict[str, int] = {}  # the size in bytes of each pulled image, under each of its names
 
 
 class Pool(Record, frozen=True):

@@ -46,6 +46,7 @@ class Demand:
         ]
         self.rules = Rules(self.shapes, snapshot)
         self.profiles: dict[Profile, int] = {}
+        self.image_sets: dict[tuple[str, ...], int] = {}
         self.arrays = self._tabulate(shape_of, {name: number for number, name in enumerate(policies)})
         replicas = np.bincount(shape_of, minlength=len(self.shapes)).tolist()
         self.group_sizes = np.array(
@@ -97,6 +98,9 @@ class Demand:
                     self.profiles.setdefault(shape.profile, len(self.profiles)),
                     policies[number],
                     sizes[number],
+                    self.image_sets.setdefault(
+                        tuple([c.image for c in shape.spec.containers]), len(self.image_sets)
+                    ),
                     *accumulate(map(len, own), initial=len(rules)),
                     *accumulate(map(len, groups[number]), initial=len(memberships)),
                 )

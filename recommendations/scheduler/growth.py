@@ -140,4 +140,4 @@ def _models(snapshot: Snapshot, pods: Sequence[Pod]) -> list[Node]:
 
 def _copy(model: Node, number: int) -> Node:
     name = f"{model.name}+{number}"
-    return replace(model, name=name, labels=model.labels | {HOSTNAME_LABEL: name})
+    return replace(model, name=name, labels=model.labels | {HOSTNAME_LABEL: name}, images={})

@@ -9,6 +9,7 @@ import numpy as np
 from monitoring.kube.constraints import NodeTerm, Requirement, Taint, Toleration
 from monitoring.kube.nodes import Node
 from recommendations.scheduler.demand import Demand
+from recommendations.scheduler.images import locality_scores
 from recommendations.scheduler.kernel import layout
 from recommendations.scheduler.kernel.layout import Flags, Positions
 from recommendations.scheduler.rules import Scope
@@ -51,6 +52,7 @@ def tabulate(demand: Demand, nodes: Sequence[Node], daemons: Sequence[int]) -> l
         disliked,
         liked,
         (disliked + liked).sum(axis=1) > 0,
+        locality_scores(list(demand.image_sets), nodes),
         domains,
         in_scope,
         count_domains(demand, domains, in_scope),

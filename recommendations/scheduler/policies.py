@@ -19,6 +19,7 @@ Scorer = Literal[
     "node_affinity",
     "topology_spread",
     "pod_affinity",
+    "image_locality",
 ]
 SCORERS: tuple[Scorer, ...] = get_args(Scorer)
 Weight = Annotated[int, msgspec.Meta(ge=0, le=100)]
@@ -45,6 +46,7 @@ _KUBE_SCHEDULER: dict[Scorer, int] = {
     "node_affinity": 2,
     "topology_spread": 2,
     "pod_affinity": 2,
+    "image_locality": 1,
 }
 
 POLICIES = {

@@ -1,6 +1,7 @@
 """Nodes."""
 
 from datetime import datetime
+from sys import intern
 
 from msgspec import field
 
@@ -56,11 +57,17 @@ class NodeInfo(Wire, frozen=True):
     architecture: str = ""
 
 
+class Image(Wire, frozen=True):
+    names: tuple[str, ...] = ()
+    size_bytes: int = 0
+
+
 class NodeStatus(Wire, frozen=True):
     capacity: Quantities = {}
     allocatable: Quantities = {}
     conditions: tuple[Condition, ...] = ()
     node_info: NodeInfo = NodeInfo()
+    images: tuple[Image, ...] = ()
 
 
 class NodeObject(Object, frozen=True):
@@ -106,4 +113,5 @@ class NodeObject(Object, frozen=True):
             gpu_model=_first(labels, *_GPU_MODEL_LABELS),
             kubelet_version=status.node_info.kubelet_version,
             created_at=meta.creation_timestamp,
+            images={intern(name): image.size_bytes for image in status.images for name in image.names},
         )

@@ -73,6 +73,11 @@ class Futures:
             loads[:, destination] += size
         return likeliest
 
+    def waiting_pods_that_fit(self) -> int:
+        demand = self._demand
+        waiting = [i for i, pod in enumerate(demand.pods) if not pod.node and i not in demand.unmodelled]
+        return len(waiting) - len(self._all[0].run.copy().schedule(waiting))
+
     def _rank(self, run: Run, pod: int, cordon: bool) -> Ranking:
         source = run.node_of[pod]
         run.state.closed[source] = layout.CORDONED if cordon else layout.ACCEPTED

@@ -150,6 +150,8 @@ def _notes(
         notes.append(
             "The busy nodes look free to the scheduler, and will fill again until requests are corrected."
         )
+    if search.moves and (waiting := search.futures.waiting_pods_that_fit()):
+        notes.append(f"{wording.count(waiting, 'Pending pod')} would then find a node, and add to its load.")
     if search.moves and not snapshot.knows("PodDisruptionBudget"):
         notes.append(
             "The dump holds no disruption budgets. If the cluster has any, they may refuse an eviction."

@@ -26,7 +26,7 @@ VOLUME_ELSEWHERE, SPREAD_KEY_MISSING, SKEWED, NO_AFFINITY, ANTI_AFFINITY, REPELL
 
 # Columns of `Pods.weights`, in the order of `policies.SCORERS`.
 LEAST_ALLOCATED, MOST_ALLOCATED, BALANCED, LEAST_USED, FREE_DEVICES = range(5)
-TAINTS, NODE_AFFINITY, TOPOLOGY_SPREAD, POD_AFFINITY = range(5, 9)
+TAINTS, NODE_AFFINITY, TOPOLOGY_SPREAD, POD_AFFINITY, IMAGE_LOCALITY = range(5, 10)
 
 NOWHERE = -1  # the node of a pod that has none
 NODE_KEY = 0  # the topology key under which every node is its own domain
@@ -55,6 +55,7 @@ SHAPE = np.dtype(
         ("profile", np.int32),  # row of the tables of what never changes between a pod and a node
         ("policy", np.int32),
         ("size", np.int32),  # row of `State.sized`
+        ("images", np.int32),  # row of `Nodes.pulled`
         ("required", np.int32),  # in `Pods.rules`
         ("soft_spread", np.int32),
         ("preferred", np.int32),
@@ -86,6 +87,7 @@ class Nodes(NamedTuple):
     disliked: SmallInts  # [profile, node]: PreferNoSchedule taints not tolerated
     liked: SmallInts  # [profile, node]: weights of the preferred node affinity
     has_preferences: Flags  # [profile]: whether either of those two rows holds anything
+    pulled: Codes  # [images, node]: the image locality score; no rows if no node lists an image
     domains: Positions  # [key, node]
     in_scope: Flags  # [scope, node]
     scope_domains: SmallInts  # [scope]

@@ -11,6 +11,7 @@ from recommendations.scheduler.kernel.layout import (
     CPU_COLUMN,
     FIRST_DEVICE,
     FREE_DEVICES,
+    IMAGE_LOCALITY,
     LEAST_ALLOCATED,
     LEAST_USED,
     MEMORY_COLUMN,
@@ -94,7 +95,7 @@ def _free_devices(pods: Pods, nodes: Nodes, state: State, shape: int, node: int)
 
 @inner
 def add_relative_scores(pods: Pods, nodes: Nodes, state: State, work: Work, shape: int, found: int) -> None:
-    """The scorers that are normalised over the candidates, so that they change with every decision."""
+    """The scorers that depend on more than the pod's size. Most are normalised over the candidates."""
     about = pods.shapes[shape]
     weights = pods.weights[about["policy"]]
     if nodes.has_preferences[about["profile"]]:
@@ -102,6 +103,9 @@ def add_relative_scores(pods: Pods, nodes: Nodes, state: State, work: Work, shap
     else:
         for at in range(found):
             work.scores[at] += 100 * weights[TAINTS]
+    if len(nodes.pulled):
+        for at in range(found):
+            work.scores[at] += weights[IMAGE_LOCALITY] * nodes.pulled[about["images"], work.candidates[at]]
     if weights[TOPOLOGY_SPREAD] and about["soft_spread"] < about["preferred"]:
         _add_spread(pods, nodes, state, work, about, found, weights[TOPOLOGY_SPREAD])
     if weights[POD_AFFINITY] and about["preferred"] < about["rules_end"]:

@@ -92,6 +92,25 @@ def test_under_bin_packing_the_scheduler_would_put_it_back():
     assert futures.RETURNS in result.unfixed[0].reasons
 
 
+def test_a_large_image_draws_the_replacement_back():
+    hot = b.node("hot", cpu="10")
+    hot["status"]["images"] = [{"names": ["example.test/app:1"], "sizeBytes": 3 * 10**9}]
+    result = plan(
+        hot, NODES[1], b.pod("ballast", node="hot", cpu="7"), b.statefulset("db", on=["hot", "cold"], cpu="1")
+    )
+
+    assert result.moves == []
+    assert futures.RETURNS in result.unfixed[0].reasons
+
+
+def test_a_pending_pod_that_would_take_the_freed_room_is_mentioned():
+    waiting = b.pod("waiting", cpu="3", nodeSelector={"kubernetes.io/hostname": "hot"})
+
+    assert plan(NODES, BALLAST, web(), waiting).notes == [
+        "1 Pending pod would then find a node, and add to its load."
+    ]
+
+
 def test_a_tie_with_the_source_is_no_move():
     nodes = b.node("hot"), b.node("twin")
     pods = b.statefulset("db", on=["hot", "hot"], cpu="1"), b.pod("other", node="twin", cpu="1")

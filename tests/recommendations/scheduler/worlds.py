@@ -54,6 +54,11 @@ class World:
         )
         for amounts in ("capacity", "allocatable"):
             node["status"][amounts]["ephemeral-storage"] = "10Gi"
+        # An image counts by the share of all the worlds' nodes that hold it, so these must be huge to matter.
+        sizes = {f"{self.name}/one:1": 20 * 10**9, f"{self.name}/two:latest": 70 * 10**9}
+        node["status"]["images"] = [
+            {"names": [n], "sizeBytes": s} for n, s in sizes.items() if self.chance(0.4)
+        ]
         return node
 
     def _replica_set(self, app):
@@ -88,6 +93,7 @@ class World:
             cpu=f"{rng.choice([0, 50, 130, 250, 500, 900, 1700])}m" if self.chance(0.85) else None,
             memory=f"{rng.choice([64, 300, 700, 1500, 3000])}Mi" if self.chance(0.85) else None,
             gpu=rng.choice([1, 2]) if self.chance(0.08 * rules) else None,
+            image=f"{self.name}/{rng.choice(['one:1', 'two', 'three'])}",
             **fields,
         )
         if self.chance(0.15 * rules):
