@@ -18,7 +18,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 
 def inner(function: F) -> F:
     """For functions that only compiled code calls."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
     return cast(F, njit(**options)(function))
 
 
