@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from monitoring.api.base import Endpoint, VisibleList
 from monitoring.api.jobs import ACCEPTED, accepted
 from monitoring.collecting import clusters, importing
+from monitoring.collecting.replanning import replan
 from monitoring.errors import InputError
 from monitoring.models import Cluster
 from monitoring.sources import connection as connections
@@ -114,6 +115,7 @@ class ClusterDetail(Endpoint):
         changed = self.cluster("admin")
         changes = self.validated(ClusterSerializer)
         Cluster.objects.filter(pk=changed.pk).update(**changes)
+        replan(changed)
         return self.get(request, cluster)
 
     def delete(self, request: Request, cluster: str) -> Response:

@@ -1,17 +1,16 @@
 """Forecasts, computed after each poll, and the usual week."""
 
-from zoneinfo import ZoneInfo
-
 import msgspec
 from django.db import transaction
 from django.utils import timezone
 
 from monitoring.collecting import snapshots
 from monitoring.collecting.history import histories
-from monitoring.errors import InputError
 from monitoring.jobs.running import Run
 from monitoring.models import Cluster, StoredTrends
+from monitoring.time_zones import zone_of
 from monitoring.usage.forecast import WINDOW_DAYS
+from monitoring.usage.history import History
 from monitoring.usage.series import CLUSTER, Series
 from monitoring.usage.trends import Trends, trends_of
 from monitoring.usage.week import UsualWeek, usual_week
@@ -35,9 +34,9 @@ def stored_trends(cluster: Cluster) -> Trends:
     return msgspec.msgpack.decode(packed, type=Trends) if packed else Trends(None, [])
 
 
+def recent_weeks(cluster: Cluster, series: Series) -> History:
+    return histories(cluster, [series], cluster.now or timezone.now(), WEEK_DAYS)[series]
+
+
 def week_of(cluster: Cluster, series: Series, time_zone: str = "UTC") -> UsualWeek:
-    try:
-        zone = ZoneInfo(time_zone)
-    except (KeyError, ValueError, OSError):
-        raise InputError(f"{time_zone[:60]!r} is not a time zone. Write it like Europe/Berlin.") from None
-    return usual_week(histories(cluster, [series], cluster.now or timezone.now(), WEEK_DAYS)[series], zone)
+    return usual_week(recent_weeks(cluster, series), zone_of(time_zone))

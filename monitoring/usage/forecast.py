@@ -96,10 +96,7 @@ def _project(daily: Floats, slope: float, horizon: int) -> Floats:
 
 def _weekly_shape(days: Integers, flat: Floats) -> Floats:
     """Each weekday's offset from its week, kept only as far as the weeks agree on it."""
-    weeks_back = (days[-1] - days) // WEEK
-    offsets = flat.copy()
-    for week in np.unique(weeks_back):
-        offsets[weeks_back == week] -= np.median(flat[weeks_back == week])
+    offsets = flat - _medians_by((days[-1] - days) // WEEK, flat)
     counts = np.bincount(days % WEEK, minlength=WEEK)
     shape: Floats = np.bincount(days % WEEK, offsets, WEEK) / counts.clip(1)
     repeats = len(days) - np.count_nonzero(counts)
@@ -109,8 +106,18 @@ def _weekly_shape(days: Integers, flat: Floats) -> Floats:
     return shape * max(0.0, float(1 - noise / (shape**2).mean()))
 
 
+def _medians_by(groups: Integers, values: Floats) -> Floats:
+    """For each value, its group's median. A call of np.median for each would take most of the time."""
+    ordered, sizes = values[np.lexsort((values, groups))], np.bincount(groups)
+    size, end = sizes[groups], sizes.cumsum()[groups]
+    medians: Floats = (ordered[end - size + size // 2] + ordered[end - 1 - size // 2]) / 2
+    return medians
+
+
 def _weighted_median(values: Floats, weights: Floats) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    order = values.argsort()
+    running = weights[order].cumsum()
+    return float(values[order[running.searchsorted(running[-1] / 2)]])
 
 
 def _daily_error(daily: Floats, slope: float) -> float:

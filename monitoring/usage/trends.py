@@ -7,8 +7,8 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from monitoring.kube.nodes import Pool
-from monitoring.kube.resources import CPU, MEMORY, Resources, gpus, total
+from monitoring.kube.pools import ceiling
+from monitoring.kube.resources import CPU, MEMORY, Resources, gpus
 from monitoring.kube.snapshot import Snapshot
 from monitoring.usage.forecast import DAYS_FOR_TREND, WEEK, forecast
 from monitoring.usage.histogram import Floats
@@ -67,7 +67,7 @@ def trends_of(snapshot: Snapshot, histories: Mapping[Series, History], now: date
     pools = []
     for pool in snapshot.pools:
         history = histories[Series.of_pool(pool.name)]
-        room = _ceiling(pool, [node.allocatable for node in snapshot.nodes_by_pool.get(pool.name, [])])
+        room = ceiling(pool, [node.allocatable for node in snapshot.nodes_by_pool.get(pool.name, [])])
         if found := outlooks(history, histories[CLUSTER], room, now):
             pools.append(
                 PoolTrend(
@@ -77,13 +77,15 @@ def trends_of(snapshot: Snapshot, histories: Mapping[Series, History], now: date
     return Trends(now, sorted(pools, key=lambda trend: urgency(trend.outlooks[0])))
 
 
-def outlooks(history: History, cluster: History, capacity: Resources, now: datetime) -> list[Outlook]:
+def outlooks(
+    history: History, cluster: History, capacity: Resources, now: datetime, only: Measure | None = None
+) -> list[Outlook]:
     """Of each figure that the history has. The cluster's history says which days were observed."""
     bounds = {CPU: capacity.get(CPU), MEMORY: capacity.get(MEMORY), GPU: gpus(capacity) or None}
     found = [
         _outlook(resource, measure, *_daily_peaks(history, cluster, field, day_of(now)), bounds[resource])
         for (resource, measure), field in _PEAKS.items()
-        if history.highest(field)
+        if only in (None, measure) and history.highest(field)
     ]
     return sorted(found, key=urgency)
 
@@ -96,15 +98,6 @@ def urgency(outlook: Outlook) -> tuple[float, bool, float]:
         outlook.state != "growing",
         -share,
     )
-
-
-def _ceiling(pool: Pool, nodes: list[Resources]) -> Resources:
-    now = total(nodes)
-    if not pool.autoscaler:
-        return now
-    if pool.max_nodes is not None and nodes:
-        return {name: amount * max(pool.max_nodes, len(nodes)) // len(nodes) for name, amount in now.items()}
-    return pool.limits
 
 
 def _daily_peaks(history: History, cluster: History, field: Field, today: int) -> tuple[int, Floats]:

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from monitoring import registry
 from monitoring.collecting import clusters
+from monitoring.collecting.replanning import replan
 from monitoring.models import Cluster
 from monitoring.web.access import cluster_for, user_of
 from monitoring.web.cells import label_of
@@ -29,6 +30,7 @@ def settings_page(request: HttpRequest, cluster: str) -> HttpResponse:
         del form.fields["poll_minutes"]
     if form.is_valid():
         shown.save(update_fields=list(form.fields))
+        replan(shown)
         messages.success(request, "Saved.")
         return redirect("cluster-settings", cluster)
     checks = [

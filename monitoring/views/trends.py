@@ -10,20 +10,18 @@ from django.utils.http import urlencode
 
 from monitoring.accounts.roles import audiences
 from monitoring.collecting import trends
-from monitoring.errors import InputError
 from monitoring.jobs import queue
 from monitoring.kube import wording
-from monitoring.kube.resources import CPU, MEMORY
-from monitoring.models import Cluster, Namespace
+from monitoring.models import Namespace
 from monitoring.usage.forecast import DAYS_FOR_TREND, HORIZON_DAYS
-from monitoring.usage.series import Series
 from monitoring.usage.trends import PoolTrend, Trends
 from monitoring.views.prometheus import connection_test_result, prometheus_page
 from monitoring.web import cells, columns
 from monitoring.web.access import cluster_for, user_of
 from monitoring.web.series_access import series_for
 from monitoring.web.tables import Listing, render_page
-from monitoring.web.trend_charts import forecast_chart, title_of, verdict_of, week_chart, when_full
+from monitoring.web.trend_charts import forecast_chart, title_of, verdict_of, when_full
+from monitoring.web.usual_week import week_maps
 
 SOON_DAYS = 14
 BOUNDS = {"nodes": "Today's nodes", "autoscaler": "The autoscaler's maximum", "none": "No maximum is known"}
@@ -86,21 +84,6 @@ def _answer(found: Trends) -> str:
     return f"No pool is on course to be full within {HORIZON_DAYS} days."
 
 
-def _week(request: HttpRequest, cluster: Cluster, series: Series) -> dict[str, object]:
-    problem = ""
-    try:
-        week = trends.week_of(cluster, series, request.GET.get("time_zone", "").strip() or "UTC")
-    except InputError as error:
-        week, problem = trends.week_of(cluster, series), str(error)
-    maps = [
-        week_chart(CPU, "used", week.cpu_used_m),
-        week_chart(MEMORY, "used", week.memory_used_bytes),
-        week_chart(CPU, "requested", week.cpu_requested_m),
-        week_chart(MEMORY, "requested", week.memory_requested_bytes),
-    ]
-    return {"heat_maps": maps, "time_zone": week.time_zone, "problem": problem}
-
-
 def trends_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
     user, shown = user_of(request), cluster_for(request, cluster)
     sees_pools = "cluster" in audiences(user, shown)
@@ -124,7 +107,8 @@ def trends_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
         "chosen": chosen,
     }
     if chosen:
-        context |= _week(request, shown, series_for(request, shown, **({level: name} if name else {})))
+        series = series_for(request, shown, **({level: name} if name else {}))
+        context |= week_maps(request, trends.recent_weeks(shown, series))
     if sees_pools:
         charted = next(
             (trend for trend in found.pools if f"pool/{trend.pool}" == chosen), next(iter(found.pools), None)

@@ -51,7 +51,7 @@ class TenantChange(TenantSerializer):
 
 
 class ByLabel(serializers.Serializer[Any]):
-    label = serializers.CharField(max_length=317, help_text="A namespace label's key, such as team.")
+    label: Any = serializers.CharField(max_length=317, help_text="A namespace label's key, such as team.")
 
 
 class TenantWeekQuery(serializers.Serializer[Any]):

@@ -35,7 +35,7 @@ def oldest_month(now: datetime) -> date:
 
 def drafts(books: Books) -> Iterator[Draft]:
     now = books.now.astimezone(UTC)
-    stored = {statement.month: statement for statement in books.cluster.statements.all()}
+    stored = {statement.month: statement for statement in books.statements.all()}
     days = (now.date() - oldest_month(now)).days
     whole = histories(books.cluster, [CLUSTER], now, days)[CLUSTER]
     with_data = {whole.time_of((day - whole.first_day) * 24).date().replace(day=1) for day in whole.rollups}

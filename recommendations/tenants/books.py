@@ -11,6 +11,7 @@ from monitoring.kube import wording
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster, Tenant
 from monitoring.usage.series import CLUSTER
+from recommendations.models import Statement
 from recommendations.planners.costs.billing import Histories, Prices
 from recommendations.planners.costs.prices import UnitPrices, unit_prices
 from recommendations.prices.catalog import Catalog
@@ -30,7 +31,8 @@ class Books:
         self._find = tenant_finder(cluster)
         self._last_owners: dict[str, int | None] = {}
         pools: dict[str, UnitPrices] = {}
-        for owners, prices in cluster.statements.order_by("month").values_list("owners", "pool_prices"):
+        self.statements = Statement.objects.filter(cluster=cluster)
+        for owners, prices in self.statements.order_by("month").values_list("owners", "pool_prices"):
             self._last_owners |= owners
             pools |= msgspec.convert(prices, dict[str, UnitPrices])
         catalog, rates = catalog_of(cluster), Rates.of(cluster)

@@ -48,7 +48,7 @@ def tenants_job(run: Run) -> dict[str, int]:
             return {}  # whoever changed them has queued another run
         TenantReport.objects.filter(tenant__cluster=cluster).delete()
         TenantReport.objects.bulk_create(reports, batch_size=50)
-        cluster.statements.filter(month__lt=oldest_month(books.now)).delete()
+        books.statements.filter(month__lt=oldest_month(books.now)).delete()
         for statement, lines in statements:
             statement.save()
             statement.lines.all().delete()

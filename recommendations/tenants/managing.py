@@ -74,10 +74,10 @@ def add_by_label(cluster: Cluster, label: str, *, by: User | None = None) -> lis
 def owners_of(cluster: Cluster, snapshot: Snapshot) -> dict[str, int | None]:
     """Each namespace's tenant."""
     find = tenant_finder(cluster)
-    labels = {workload.ref.namespace: {} for workload in snapshot.workloads} | {
-        namespace.name: namespace.labels for namespace in snapshot.namespaces
+    unlisted = {workload.ref.namespace for workload in snapshot.workloads} - snapshot.namespace_by_name.keys()
+    return {name: find(name, {}) for name in unlisted} | {
+        namespace.name: find(namespace.name, namespace.labels) for namespace in snapshot.namespaces
     }
-    return {name: find(name, own) for name, own in labels.items()}
 
 
 def tenant_namespaces(cluster: Cluster, snapshot: Snapshot) -> TenantNamespaces:

@@ -1,6 +1,8 @@
 """Reading generated quotas."""
 
-from django.db.models import QuerySet
+import msgspec
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
@@ -23,7 +25,10 @@ def _visible(user: User, cluster: Cluster) -> QuerySet[Recommendation]:
 
 def plans(user: User, cluster: Cluster, namespaces: list[str] | None = None) -> list[QuotaPlan]:
     rows = _visible(user, cluster).order_by("-status", "namespace")
-    return [row.read(QuotaPlan) for row in (rows if namespaces is None else rows.filter(name__in=namespaces))]
+    rows = rows if namespaces is None else rows.filter(name__in=namespaces)
+    # Straight from the JSON text: models and dicts are slow for a thousand namespaces.
+    texts = rows.values_list(Cast("payload", TextField()), flat=True)
+    return [msgspec.json.decode(text, type=QuotaPlan) for text in texts]
 
 
 def plan_for(user: User, cluster: Cluster, namespace: str, preset: str = "") -> QuotaPlan:

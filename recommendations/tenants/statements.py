@@ -106,8 +106,10 @@ def _sum(lines: Sequence[StatementLine], kind: Any, tenant: str = "", namespace:
     hours = [sum(getattr(line, f"{unit}_hours") for line in lines) for unit in ("core", "gib", "gpu")]
     cents = [sum(getattr(line, f"{part}_cents") for line in lines) for part in ("cpu", "memory", "gpu")]
     wasted = [line.wasted_cents for line in lines if line.wasted_cents is not None]
-    figures = [*(round(amount, 2) for amount in hours), *(amount / 100 for amount in (*cents, sum(cents)))]
-    return Line(kind, tenant, namespace, *figures, wasted_usd=sum(wasted) / 100 if wasted else None)
+    cores, gib, gpus = (round(amount, 2) for amount in hours)
+    cpu, memory, gpu, whole = (amount / 100 for amount in (*cents, sum(cents)))
+    unused = sum(wasted) / 100 if wasted else None
+    return Line(kind, tenant, namespace, cores, gib, gpus, cpu, memory, gpu, whole, unused)
 
 
 def _notes(row: Statement) -> list[str]:
@@ -144,5 +146,5 @@ def export(user: User, cluster: Cluster, month: str, tenant: str = "") -> HttpRe
 @transaction.atomic
 def restate(cluster: Cluster, month: str, *, by: User) -> Job:
     """Works a closed month out again, with today's tenants and prices."""
-    cluster.statements.filter(pk=_row(by, cluster, month).pk).update(closed=False)
+    Statement.objects.filter(pk=_row(by, cluster, month).pk).update(closed=False)
     return enqueue(JOB, cluster, by=by)

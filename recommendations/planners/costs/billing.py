@@ -75,7 +75,9 @@ def bill(histories: Histories, prices: Prices, hours: slice) -> Bill:
     idle = np.maximum(room - taken, 0)
     return Bill(
         int(observed.sum()),
-        *(int((observed & ~known).sum()) for known in (has_usage, has_requests, has_nodes)),
+        hours_without_usage=int((observed & ~has_usage).sum()),
+        hours_without_requests=int((observed & ~has_requests).sum()),
+        hours_without_nodes=int((observed & ~has_nodes).sum()),
         namespaces=charges,
         reserved_usd=(room * reserved).sum(axis=1) if has_nodes.any() else None,
         idle=Charge(_unit_hours(idle), (idle * usable).sum(axis=1)) if has_nodes.any() else None,

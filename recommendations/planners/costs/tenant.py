@@ -66,13 +66,15 @@ def forecast_of(
     bounds = {names: bounds_of(own) for names, own in groups.items()}
     found = []
     for names, bound in bounds.items():
-        all_of = outlooks(summed(histories, names), histories.cluster, bound, now) if bound else []
-        bounded = [outlook for outlook in all_of if outlook.measure == "requested" and outlook.capacity]
+        all_of = (
+            outlooks(summed(histories, names), histories.cluster, bound, now, "requested") if bound else []
+        )
+        bounded = [outlook for outlook in all_of if outlook.capacity]
         found += [QuotaOutlook(list(names), outlook) for outlook in bounded[:1]]
-    together = outlooks(summed(histories, namespaces), histories.cluster, _joint(bounds, namespaces), now)
+    joint = _joint(bounds, namespaces)
     return TenantForecast(
         sorted(found, key=lambda one: urgency(one.outlook)),
-        [outlook for outlook in together if outlook.measure == "requested"],
+        outlooks(summed(histories, namespaces), histories.cluster, joint, now, "requested"),
     )
 
 

@@ -22,6 +22,8 @@ _SURGING = ("Deployment", "DeploymentConfig", "Rollout")
 _SURGE_DIVISOR = 4  # maxSurge is 25% by default, rounded up
 _DEFAULT_STEPS = {CPU: 10, MEMORY: 32 * MIB}
 _NEEDED_KINDS = ("Pod", "ResourceQuota", "LimitRange")
+# These may ask for more than has run so far. A cluster or a dump that has none is no obstacle.
+_GROWING_KINDS = ("Deployment", "StatefulSet", "CronJob", "HorizontalPodAutoscaler")
 
 
 class Survey:
@@ -88,8 +90,9 @@ class Survey:
         )
 
     def _obstacle(self, defaults: Resources) -> str:
-        if unread := [kind for kind in _NEEDED_KINDS if not self.snapshot.knows(kind)]:
-            return f"{unread[0]} objects could not be read."
+        for kind, gap in self.snapshot.gaps.items():
+            if kind in _NEEDED_KINDS or (kind in _GROWING_KINDS and gap.cause != "absent"):
+                return f"{kind} objects could not be read."
         if 0 in defaults.values():
             return "Its pod-level resources leave no room for default requests, which a quota needs."
         return ""

@@ -33,8 +33,9 @@ def plan_quota(needs: Needs, preset: Preset | None = None) -> QuotaPlan:
         if {CPU, MEMORY} <= (present | needs.shared_bounds).keys():
             return QuotaPlan(needs, "done", "Its quota fits what it runs.", present)
         return QuotaPlan(needs, "declined", _why_not(needs), present)
-    # First the defaults: under a quota, a pod that sets no requests is refused.
-    changes = [*_namespace(needs), *_limit_range(needs, preset), *changes]
+    if preset or any(r in advised and r not in present for r in (CPU, MEMORY)):
+        # First the defaults: under a quota, a pod that sets no requests is refused.
+        changes = [*_namespace(needs), *_limit_range(needs, preset), *changes]
     return QuotaPlan(needs, "open", _summary(advised, present), present, advised, changes)
 
 

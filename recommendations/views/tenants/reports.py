@@ -56,7 +56,8 @@ class TenantTable(tables.Table):  # type: ignore[misc]
         )
 
     def render_outlook(self, value: str, record: Tenant) -> str:
-        return value if record.report.full_in_days is None else cells.pill(value, "warning")
+        report = report_of(record)
+        return cells.pill(value, "warning") if report and report.full_in_days is not None else value
 
 
 def _cost_sentence(reports: Sequence[TenantReport]) -> str:
@@ -127,7 +128,8 @@ def tenant_page(request: HttpRequest, cluster: str, name: str) -> HttpResponseBa
     answer = _cost_sentence([report] if report else [])
     if report and report.full_in_days is not None:
         answer += f" The quota of {listing(forecast.quotas[0].namespaces)} is {report.outlook.lower()}."
-    drawn = [*map(forecast_chart, forecast.together), *(_quota_charts(forecast) if len(members) > 1 else [])]
+    is_one_quota = len(members) == 1 and any(outlook.capacity for outlook in forecast.together)
+    drawn = [*map(forecast_chart, forecast.together), *([] if is_one_quota else _quota_charts(forecast))]
     context = {
         "cluster": shown,
         "title": tenant.name,

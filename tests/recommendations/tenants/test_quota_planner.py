@@ -72,7 +72,9 @@ def test_thin_history_raises_a_quota_but_neither_sets_nor_lowers_one():
     running = pod("p", node="a", cpu="4")
     assert "takes 7 days of history" in plan(running, days=2).summary
     sized = quota("q", {"cpu": "4", "memory": "900Gi"})
-    assert plan(running, sized, days=2).advised == {"cpu": 5000}
+    assert specs(plan(running, sized, days=2)) == {
+        "ResourceQuota": {"hard": {"requests.cpu": "5", "cpu": None}}
+    }
     assert plan(running, sized).advised == {"cpu": 5000, "memory": GIB // 2}
 
 
@@ -86,7 +88,7 @@ def test_a_ban_stays():
     assert plan(cronjob("wishful", gpu=1), banned).status == "done"
 
 
-@pytest.mark.parametrize("kind", ["Pod", "ResourceQuota", "LimitRange"])
+@pytest.mark.parametrize("kind", ["Pod", "ResourceQuota", "LimitRange", "CronJob"])
 def test_nothing_is_generated_from_half_the_picture(kind):
     assert plan(pod("p", node="a"), forbidden=[kind], preset="small").changes == []
 

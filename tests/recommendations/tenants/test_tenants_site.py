@@ -1,4 +1,5 @@
 import csv
+import io
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -81,12 +82,18 @@ def test_the_statement_adds_up_and_names_its_gaps(api, admin_client, prod):
 
 def test_with_a_price_list_the_total_is_what_the_nodes_cost(api, prod):
     listed = lists.upload(
-        "ours", b"instance_type,vcpu,memory_mib,usd_per_hour\nm,4,16384,0.3337\n", "ours.csv"
+        "ours", io.BytesIO(b"instance_type,vcpu,memory_mib,usd_per_hour\nm,4,16384,0.3337\n"), "ours.csv"
     )
     ClusterPrices.objects.create(cluster=prod, price_list=listed)
     settle(prod)
     assert totals(api)["total"] == round(2 * 480 * 0.3337, 2)
     assert "price list" in api.get(FEBRUARY).json()["notes"][-1]
+
+
+def test_changed_rates_reach_the_open_month_without_a_poll(api, prod):
+    api.patch("clusters/prod/", {"usd_per_core_hour": 0.2})
+    run_jobs("tenants")
+    assert totals(api)["total"] == 768
 
 
 def test_a_tenants_user_sees_only_their_own_lines_and_total(prod):
