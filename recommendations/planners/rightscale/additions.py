@@ -26,7 +26,9 @@ _NAMELESS = (_OS_LABEL, ARCH_LABEL)
 
 def sized_workload(name: str, replicas: int, requests: Resources, namespace: str = "default") -> Workload:
     """A Deployment from a size preset, for `Snapshot(workloads=...)`."""
-    spec = PodSpec((Container("main", requests=requests),), requests)
+    # As the ExtendedResourceToleration admission plugin does, so that it can join a tainted GPU pool.
+    tolerations = tuple(Toleration(name, "Exists") for name in requests if is_gpu(name) and requests[name])
+    spec = PodSpec((Container("main", requests=requests),), requests, tolerations=tolerations)
     template = Template(spec, {"app": name})
     return Workload(Ref(namespace, "Deployment", name), "apps/v1", template=template, replicas=replicas)
 

@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Sequence
+from operator import truediv
 
 from recommendations.planners.rightscale.parts import Mix, Part, as_mix
 
 _LITTER, _PICKED = 16, 3
-_FRESH, _EVEN = 0.2, 0.3  # shares of the litters
+_FRESH, _EVEN = 0.2, 0.3  # shares of the litters; less for many pods, where one node matters little
 _EFFORT_PER_MIX = 700
 
 
@@ -17,17 +18,31 @@ class Breeder:
         self.random = random.Random(0)
 
     def litter(self, parents: Sequence[Mix], price: float) -> list[Mix]:
-        """A few untried mixes under this price: those whose scarcest resource is most plentiful."""
+        """A few untried mixes under this price: those with most to spare."""
         part = self._part
         size = self.random.choice((_PICKED * 2, _LITTER, _LITTER * 2))
         part.effort.spent += _EFFORT_PER_MIX * size
         # Some litters start afresh, and some have the same nodes in every zone: mutations rarely get there.
-        fresh = self.random.random() < _FRESH
-        step = len(part.market.zones) if self.random.random() < _EVEN else 1
+        fresh = self.random.random() < _FRESH / part.endings
+        step = len(part.market.zones) if self.random.random() < _EVEN / part.endings else 1
         spends = (self._fresh() if fresh else self._mutated(self.random.choice(parents)) for _ in range(size))
         mixes = dict.fromkeys(self._bought(spend, price, step) for spend in spends)
-        untried = [mix for mix in mixes if mix and not part.has_tried(mix)]
-        return sorted(untried, key=part.plenty, reverse=True)[:_PICKED]
+        untried = [mix for mix in mixes if mix and not part.has_tried(mix) and part.has_enough(mix)]
+        # Pods strand more of one resource than of another. A good parent shows in what proportion.
+        spare = [max(share, 1e-9) for share in part.spare_shares(self.random.choice(parents[:3]))]
+        wanted = [min(share, 3 * min(spare)) for share in spare]
+        return sorted(untried, key=lambda mix: -min(map(truediv, part.spare_shares(mix), wanted)))[:_PICKED]
+
+    def with_one_more(self, mix: Mix) -> list[Mix]:
+        """The mix with a node added, or with one replaced by a dearer one. Cheapest first."""
+        counts, found = dict(mix), []
+        for offer in self._offers:
+            for removed in (None, *(other for other in counts if self._prices[other] < self._prices[offer])):
+                changed = counts | {offer: counts.get(offer, 0) + 1}
+                if removed is not None:
+                    changed[removed] -= 1
+                found.append(as_mix(changed.items()))
+        return sorted((mix for mix in found if len(mix) <= self._max_groups), key=self._part.cost)
 
     def _fresh(self) -> dict[int, float]:
         offers = self.random.choices(self._offers, k=self.random.randint(1, min(2, self._max_groups)))

@@ -1,7 +1,7 @@
 """The whole cluster on a whole fleet: the test that every plan must pass, and the cure when it doesn't."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 
@@ -64,13 +64,18 @@ class ClusterCheck:
         self._stock = NodeStock()
         self._next_seed = _FIRST_SEED
 
+    def left_over(self, groups: Sequence[Group], seeds: Sequence[int]) -> Iterator[list[int]]:
+        """The pods that find no node in each seed's order."""
+        for _, failed in Trial(self._load, self._stock.cells(groups)).outcomes(seeds):
+            yield failed[0].tolist() if failed else []
+
     def run(self, groups: Sequence[Group], orders: int = ORDERS) -> Outcome:
         """Every call uses new orders, so that no fleet passes by having been fitted to them."""
         seeds = range(self._next_seed, self._next_seed + orders + _MOST_FAILURES * ORDERS_PER_FAILURE)
         self._next_seed = seeds.stop
         failures: list[list[int]] = []
-        for tried, (_, left) in enumerate(Trial(self._load, self._stock.cells(groups)).outcomes(seeds), 1):
-            failures += [pods.tolist() for pods in left]
+        for tried, left in enumerate(self.left_over(groups, seeds), 1):
+            failures += [left] if left else []
             if len(failures) > min(_MOST_FAILURES, 2 + tried // 80):
                 return Outcome(tried, failures, holds=False)
             if tried >= orders + max(0, len(failures) - (orders >= ORDERS)) * ORDERS_PER_FAILURE:

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import sqrt
 
 import numpy as np
 from msgspec.structs import replace
@@ -64,19 +63,20 @@ class Drafter:
     ) -> tuple[dict[str, Draft], dict[str, Draft]]:
         """By section: the groups that need no patches, and those with dedicated ones where that pays."""
         markets = {section.key: market for section in sections if (market := self.market(section))}
-        weights = {key: sqrt(len(market.section.pods)) + 20 for key, market in markets.items()}
-        effort = _BASE_EFFORT + _EFFORT_PER_POD * sum(len(m.section.pods) for m in markets.values())
         unused = Counter({c.instance_type.lower(): c.count for c in self.options.commitments})
-        plain, dedicated, done = {}, {}, 0.0
+        progress(0, "Pricing the resources")
         for key, market in sorted(markets.items(), key=lambda item: _commitment_turn(item[1], unused)):
-            share = weights[key] / sum(weights.values())
-            progress(done, f"Searching for the nodes of pool {market.section.model.pool}")
-            search = self._searches[key] = self._begin(market, unused, share * effort)
+            self._searches[key] = self._begin(market, unused)
+        weights = {key: self._searches[key].claim_to_effort() for key in markets}
+        effort = _BASE_EFFORT + _EFFORT_PER_POD * sum(len(market.section.pods) for market in markets.values())
+        plain, dedicated, done = {}, {}, 0.0
+        for key, weight in weights.items():
+            search, share = self._searches[key], weight / sum(weights.values())
+            progress(done, f"Searching for the nodes of pool {self.sections[key].model.pool}")
             split = self._dedicated(search, share * effort)
-            if split and self.options.dedicate and split.cost * _WASTEFUL < self._plain(search).cost:
-                search.effort = 0  # the plan without patches is far behind, and won't be shown
-            else:
-                search.improve()
+            # A plan without patches that is far behind won't be shown, so it isn't worth improving.
+            if not (split and self.options.dedicate and split.cost * _WASTEFUL < self._plain(search).cost):
+                search.improve(share * effort)
             plain[key], done = self._plain(search), done + share
             if split and split.cost < _WORTH_PATCHING * plain[key].cost:
                 dedicated[key] = split
@@ -121,11 +121,11 @@ class Drafter:
     def _max_groups(self, market: Market, per_pool: int) -> int:
         return max(1, per_pool // len(self._sections_of(market.section.model.pool)))
 
-    def _begin(self, market: Market, unused: Counter[str], effort: float) -> Search:
+    def _begin(self, market: Market, unused: Counter[str]) -> Search:
         part = Part(market, np.arange(len(market.section.pods)), self.effort, self._stock)
         _commit(part, unused)
         max_groups = self._max_groups(market, self.options.max_groups)
-        search = Search(part, max(1, max_groups - len(part.base)), effort)
+        search = Search(part, max(1, max_groups - len(part.base)))
         today = _todays_mix(market)
         search.begin([today] if 0 < len(today) <= search.max_groups else [])
         return search
@@ -142,12 +142,13 @@ class Drafter:
         part, market = search.part, search.part.market
         if part.base or not search.best:
             return None
-        if part.cost(search.best) < market.lower_bound(()).cost * (
-            1.1 if self.options.dedicate else _WASTEFUL
-        ):
+        if search.excess() < (1.1 if self.options.dedicate else _WASTEFUL):
             return None
         dedication = Dedication(market, self._patchable, self.effort, self._stock)
-        shares = dedication.split(self._max_groups(market, 2 * self.options.max_groups), effort / 2)
+        shares = dedication.split(
+            self._max_groups(market, 2 * self.options.max_groups),
+            effort * (0.9 if self.options.dedicate else 0.3),
+        )
         if len(shares) < 2:
             return None
         # The group that stays untainted takes new workloads, so it should be the one with most of them.

@@ -98,12 +98,14 @@ class Part:
         shares: list[list[float]] = (self.market.usable[:, asked] / self.need[asked]).T.tolist()
         return shares
 
-    def plenty(self, mix: Mix) -> float:
-        """How many times over the mix and the base meet the need for the scarcest resource."""
+    def spare_shares(self, mix: Mix) -> list[float]:
+        """For each resource, what the mix and the base have beyond the need, as a share of it."""
         nodes = self.base + mix
-        if sum([count for _, count in nodes]) < self.least_nodes:
-            return 0.0
-        return min([sum([shares[offer] * count for offer, count in nodes]) for shares in self._shares])
+        return [sum([shares[offer] * count for offer, count in nodes]) - 1 for shares in self._shares]
+
+    def has_enough(self, mix: Mix) -> bool:
+        nodes = sum([count for _, count in self.base + mix])
+        return nodes >= self.least_nodes and min(self.spare_shares(mix)) > -1e-12
 
     def build_on(self, committed: Mix) -> None:
         self.base += committed
@@ -188,7 +190,7 @@ class Part:
         return self._risks.get(mix, inf if mix in self._rejected else 0.0)
 
     def _could_hold(self, mix: Mix) -> bool:
-        if self.plenty(mix) < 1 - 1e-12:
+        if not self.has_enough(mix):
             return False
         offers, counts = zip(*self.base, *mix, strict=True)
         room = self.market.slots[np.ix_(self.kinds, offers)]

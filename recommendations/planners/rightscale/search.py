@@ -4,8 +4,9 @@ A mix that fails shows it within a few orders, and one that holds costs all of t
 with few orders, and then looks for a mix that holds in many by raising the price from below.
 """
 
-from collections.abc import Sequence
-from math import ceil, inf
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from math import inf
 
 from recommendations.planners.rightscale import shortlist
 from recommendations.planners.rightscale.breeding import Breeder
@@ -23,7 +24,10 @@ def grown(part: Part, mix: Mix, orders: int, precision: float = 0.0) -> Mix | No
     nodes = sum(count for _, count in mix)
 
     def with_more(extra: int) -> Mix:
-        return as_mix((offer, count + ceil(extra * count / nodes)) for offer, count in mix)
+        ends = pairwise(extra * before // nodes for before in accumulate((n for _, n in mix), initial=0))
+        return as_mix(
+            (offer, count + end - start) for (offer, count), (start, end) in zip(mix, ends, strict=True)
+        )
 
     too_few, extra = -1, 0
     while not part.holds(with_more(extra), orders):
@@ -37,8 +41,9 @@ def grown(part: Part, mix: Mix, orders: int, precision: float = 0.0) -> Mix | No
 
 
 class Search:
-    def __init__(self, part: Part, max_groups: int, effort: float) -> None:
-        self.part, self.max_groups, self.effort = part, max_groups, effort
+    def __init__(self, part: Part, max_groups: int) -> None:
+        self.part, self.max_groups = part, max_groups
+        self.effort = 0.0
         self.best: Mix | None = None
         self.orders = max(2, 8 // part.endings)  # how many `best` has held in
         self._for_sale = shortlist.undominated(part.market)
@@ -64,25 +69,44 @@ class Search:
         self._parents = sorted(filter(None, found), key=part.cost)
         self.best = next(iter(self._parents), None)
 
-    def improve(self) -> None:
+    def excess(self) -> float:
+        """The best mix's cost as a multiple of the lower bound."""
+        return (
+            self.part.cost(self.best) / max(self.part.market.lower_bound(()).cost, 1e-9) if self.best else 1
+        )
+
+    def claim_to_effort(self) -> float:
+        """More where more money could be saved, and somewhat more where each order takes longer."""
+        excess = self.excess()
+        wasted = self.part.cost(self.best or ()) / max(excess, 1) * min(0.2, max(0.01, excess - 1))
+        return float((wasted + 1e-6) ** 0.5 * self._run_effort() ** 0.25)
+
+    def _run_effort(self) -> int:
+        nodes = sum(count for _, count in self.part.base + (self.best or ()))
+        return run_effort(len(self.part.pods), nodes, self.part.endings)
+
+    def improve(self, effort: float) -> None:
         if not self.best:
             return
-        part = self.part
-        nodes = sum(count for _, count in part.base + self.best)
-        affordable = self.effort / run_effort(len(part.pods), nodes, part.endings)
+        self.effort = effort
+        orders = min(_MOST_ENDINGS // self.part.endings, max(20, int(effort / self._run_effort() / 14)))
+        self._lower_the_price(0.15)
+        if self.part.endings > 1:  # long runs make the full test dear, so an easier one narrows the field
+            self._raise_the_bar(max(6, orders // 15), 0.1)
+            self._lower_the_price(0.3)
+        self._raise_the_bar(orders, 0.3 if self.part.endings > 1 else 0.8)
         self._lower_the_price(0.2)
-        self._raise_the_bar(min(_MOST_ENDINGS // part.endings, max(20, int(affordable / 14))), 0.7)
-        self._lower_the_price(0.25)
 
     def tighten(self) -> None:
         """The best mix failed elsewhere: find one that is a little safer."""
         if self.best:
             self.part.reject(self.best)
-            self._raise_the_bar(self.orders * 3 // 2, 0.08)
+            self._raise_the_bar(self.orders * 3 // 2, 0.12)
+            self._lower_the_price(0.05)
 
     def _stride(self, mix: Mix) -> float:
         """A change of price that makes a difference: a tenth of what the mix wastes."""
-        return 0.1 * max(0.05, 1 - 1 / self.part.plenty(mix))
+        return 0.1 * max(0.05, 1 - 1 / (1 + min(self.part.spare_shares(mix))))
 
     def _try(self, anchor: Mix, price: float) -> Mix | None:
         """One litter under this price, and the first of it that holds."""
@@ -112,13 +136,18 @@ class Search:
         self.orders = max(orders, self.orders)
         if not before or part.holds(before, self.orders):
             return
+        # The plainest cure is one more node, or one larger. Each such mix is tried when its price comes.
+        ladder, reach = self._breeder.with_one_more(before), _REACH * self._stride(before)
+        found = None
         for step in range(1, 4 * self._patience):
             done = max(step / self._patience / 2, (part.effort.spent - start) / max(1, share * self.effort))
-            if done > 2 or not part.effort.is_below(inf):
+            if found or done > 1.5 or not part.effort.is_below(inf):
                 break
-            if found := self._try(
-                before, part.cost(before) * (1 + _REACH * self._stride(before) * done**1.5)
-            ):
-                self.best = found
-                return
-        self.best = grown(part, before, self.orders, 0.01)
+            price = part.cost(before) * (1 + reach * done**1.5)
+            found = self._first_holding(m for m in ladder if part.cost(m) <= price) or self._try(
+                before, price
+            )
+        self.best = found or self._first_holding(ladder) or grown(part, before, self.orders, 0.005)
+
+    def _first_holding(self, mixes: Iterable[Mix]) -> Mix | None:
+        return next((mix for mix in mixes if self.part.holds(mix, self.orders)), None)
