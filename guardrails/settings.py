@@ -111,6 +111,11 @@ CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 # Behind the proxy that ends TLS, links such as a list's `next` must stay on https.
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|api/v1/metrics/)$"]  # probes and scrapers come past the proxy
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 if SESSION_COOKIE_SECURE else 0
+# They ask to force TLS on subdomains, and to join browsers' preload lists: neither is ours to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -124,6 +129,9 @@ CONTENT_SECURITY_POLICY = {
 
 HISTORY_DAYS = env.int("GUARDRAILS_HISTORY_DAYS", 30)  # of containers, workloads and nodes
 SUMMARY_HISTORY_DAYS = env.int("GUARDRAILS_SUMMARY_HISTORY_DAYS", 430)  # of namespaces, pools and clusters
+SNAPSHOT_DAYS = env.int("GUARDRAILS_SNAPSHOT_DAYS", 30)
+POLL_HISTORY_DAYS = env.int("GUARDRAILS_POLL_HISTORY_DAYS", 30)
+RESOLVED_FINDING_DAYS = env.int("GUARDRAILS_RESOLVED_FINDING_DAYS", 90)
 
 MAIL_ENABLED = bool(env.str("EMAIL_URL", ""))
 if MAIL_ENABLED:
@@ -134,11 +142,15 @@ DEFAULT_FROM_EMAIL = (
     env.str("GUARDRAILS_FROM_EMAIL", "") or f"Cluster Guardrails <guardrails@{_public.hostname}>"
 )
 
+_log_format = env.str("GUARDRAILS_LOG_FORMAT", "").lower() or "text"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"},
+        "json": {"()": "guardrails.operations.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["stderr"], "level": env.str("GUARDRAILS_LOG_LEVEL", "WARNING").upper()},
     "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
 }

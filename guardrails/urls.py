@@ -1,12 +1,13 @@
 from django.urls import include, path
 
 from guardrails.areas import AREAS
-from guardrails.health import healthz
+from guardrails.operations.health import healthz, readyz
 
 api = [path("", include(module)) for area in AREAS for module in area.api]
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
+    path("readyz", readyz, name="readyz"),
     path("api/v1/", include((api, "api"))),
     *(path("", include(module)) for area in AREAS for module in area.pages),
 ]

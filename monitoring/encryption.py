@@ -3,14 +3,24 @@
 import base64
 import hashlib
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
+from django.db import models
 
 from monitoring.errors import ExplainedError
 
 
-def _cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(str(settings.ENCRYPTION_KEY).encode()).digest()))
+class SealedField(models.BinaryField):  # type: ignore[type-arg]
+    """Holds what `encrypt` returns, or nothing. Rotating the key finds its work by this type."""
+
+
+def _cipher() -> MultiFernet:
+    """Of several keys separated by commas, the first encrypts and any decrypts."""
+    digests = (
+        hashlib.sha256(key.strip().encode()).digest()
+        for key in str(settings.ENCRYPTION_KEY).strip(", ").split(",")
+    )
+    return MultiFernet([Fernet(base64.urlsafe_b64encode(digest)) for digest in digests])
 
 
 def encrypt(plain: bytes) -> bytes:

@@ -4,6 +4,7 @@ from guardrails.areas import (
     alerts,
     clusters,
     findings,
+    operations,
     pages,
     placement,
     rest,
@@ -25,5 +26,6 @@ AREAS = (
     tenants.AREA,
     placement.AREA,
     alerts.AREA,
+    operations.AREA,
     rest.AREA,
 )

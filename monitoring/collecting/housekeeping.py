@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db.models import F
 from django.utils import timezone
@@ -9,8 +10,8 @@ from django.utils import timezone
 from monitoring.jobs.running import Run
 from monitoring.models import Finding, FindingEvent, Job, Poll
 
-POLLS_FOR = timedelta(days=30)
-RESOLVED_FINDINGS_FOR = timedelta(days=90)
+POLLS_FOR = timedelta(days=settings.POLL_HISTORY_DAYS)
+RESOLVED_FINDINGS_FOR = timedelta(days=settings.RESOLVED_FINDING_DAYS)
 ANSWERS_FOR = timedelta(days=7)
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from django.conf import settings
+
 from monitoring.errors import ExplainedError
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster, StoredSnapshot
 
 HOURLY_FOR = timedelta(days=7)
-DAILY_FOR = timedelta(days=30)
+DAILY_FOR = max(timedelta(days=settings.SNAPSHOT_DAYS), HOURLY_FOR)
 
 
 def latest(cluster: Cluster) -> Snapshot:

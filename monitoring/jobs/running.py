@@ -142,6 +142,17 @@ def finish(job: Job, *, result: object = None, error: str = "", lost: bool = Fal
     current.save()
     if current.due_at is None:
         JobAttachment.objects.filter(job=job).delete()
+    _log(current, current.finished_at - (current.started_at or current.finished_at))
+
+
+def _log(job: Job, took: timedelta) -> None:
+    outcome = "cancelled" if job.cancelled else "failed" if job.error else "done"
+    fields = {"job": job.pk, "kind": job.kind, "outcome": outcome, "seconds": round(took.total_seconds(), 3)}
+    fields["cluster"] = job.cluster.name if job.cluster else None
+    level = logging.WARNING if job.error and not job.once else logging.INFO
+    logger.log(
+        level, "%s for %s: %s", job.kind, job.cluster or "the site", job.error or outcome, extra=fields
+    )
 
 
 def _next_turn(job: Job, *, lost: bool) -> datetime | None:

@@ -6,6 +6,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import monitoring.encryption
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -46,7 +48,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("credentials", models.BinaryField(default=b"")),
+                ("credentials", monitoring.encryption.SealedField(default=b"")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (
                     "poll_minutes",
@@ -357,7 +359,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("sealed", models.BinaryField()),
+                ("sealed", monitoring.encryption.SealedField()),
                 (
                     "job",
                     models.OneToOneField(
@@ -611,7 +613,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("kind", models.CharField(max_length=16)),
-                ("sealed", models.BinaryField(default=b"")),
+                ("sealed", monitoring.encryption.SealedField(default=b"")),
                 ("read_at", models.DateTimeField(null=True)),
                 ("error", models.TextField(default="")),
                 (

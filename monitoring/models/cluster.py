@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from monitoring.checks.base import Check, S
-from monitoring.encryption import decrypt, encrypt
+from monitoring.encryption import SealedField, decrypt, encrypt
 from monitoring.errors import InputError
 from monitoring.models.visibility import ClusterWideQuerySet
 from monitoring.sources.connection import Connection
@@ -42,7 +42,7 @@ class Cluster(models.Model):
 
     name = models.CharField(max_length=63, unique=True, validators=[_NAME])
     origin = models.CharField(max_length=8, choices=Origin, default=Origin.LIVE, editable=False)
-    credentials = models.BinaryField(default=b"")
+    credentials = SealedField(default=b"")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     poll_minutes = models.PositiveIntegerField(
@@ -114,7 +114,7 @@ class Source(models.Model):
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="sources")
     kind = models.CharField(max_length=16)
-    sealed = models.BinaryField(default=b"")
+    sealed = SealedField(default=b"")
     read_at = models.DateTimeField(null=True)
     error = models.TextField(default="")
 

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from monitoring.encryption import SealedField
 from monitoring.models.accounts import User
 from monitoring.models.cluster import Cluster
 from monitoring.models.visibility import ClusterWideQuerySet
@@ -65,7 +66,7 @@ class JobAttachment(models.Model):
     """Input too large or too secret for a job's arguments: encrypted, and deleted when the job ends."""
 
     job = models.OneToOneField(Job, models.CASCADE, related_name="attachment")
-    sealed = models.BinaryField()
+    sealed = SealedField()
 
     def __str__(self) -> str:
         return f"attachment of job {self.job_id}"

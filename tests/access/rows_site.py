@@ -1,3 +1,3 @@
 from tests.access import Row
 
-ROWS = [Row("healthz", "public")]
+ROWS = [Row("healthz", "public"), Row("readyz", "public"), Row("api:metrics", "user")]

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.apps import apps
+from django.db import transaction
+
+from monitoring.encryption import SealedField, decrypt, encrypt
+from monitoring.kube import wording
+from monitoring.management.base import DatabaseCommand
+
+
+class Command(DatabaseCommand):
+    help = "Encrypt every stored credential with the first of the keys in GUARDRAILS_ENCRYPTION_KEY."
+
+    @transaction.atomic
+    def handle(self, *args: str, **options: Any) -> None:
+        count = 0
+        for model in apps.get_models():
+            for name in (field.name for field in model._meta.fields if isinstance(field, SealedField)):
+                rows = model._base_manager.all()
+                for pk, sealed in rows.select_for_update().values_list("pk", name):
+                    if sealed:
+                        count += rows.filter(pk=pk).update(**{name: encrypt(decrypt(sealed))})
+        self.say(f"Encrypted {wording.count(count, 'value')} with the first key. The others can go.")

@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from guardrails.operations.backups import restore_backup
+from monitoring.errors import InputError
+from monitoring.management.base import Command as BaseCommand
+from monitoring.management.database import migrate
+
+
+class Command(BaseCommand):
+    help = "Load a backup into a new database, of either kind, and bring it up to this release."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument(
+            "--lost-key", action="store_true", help="restore although its credentials can't be decrypted"
+        )
+
+    def handle(self, *args: str, **options: Any) -> None:
+        path = options["file"]
+        try:
+            with path.open("rb") as source:
+                if not settings.PRODUCTION:
+                    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+                rows = restore_backup(source, str(path), lost_key=options["lost_key"])
+        except OSError as error:
+            raise InputError(f"{error.filename or path}: {error.strerror}") from None
+        migrate()
+        self.say(f"Restored {rows:,} rows.")

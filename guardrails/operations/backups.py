@@ -1,0 +1,118 @@
+"""A backup that either database can restore: a zip of rows, and the migrations that shaped them."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO, Any
+
+import msgspec
+from django.apps import apps
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
+
+from monitoring.encryption import decrypt, encrypt
+from monitoring.errors import ExplainedError, InputError
+from monitoring.models import Cluster, User
+
+_MANIFEST = "manifest.json"
+_BATCH = 200  # rows; a snapshot's can be megabytes
+
+
+class _Manifest(msgspec.Struct):
+    migrations: list[tuple[str, str]]
+    columns: dict[str, list[str]]  # by table
+    key_check: bytes  # opens only with the key that sealed the credentials
+
+
+def write_backup(target: IO[bytes]) -> int:
+    """One consistent moment of a running installation. Returns the number of rows."""
+    models, count = apps.get_models(include_auto_created=True), 0
+    columns = {m._meta.db_table: [field.attname for field in m._meta.concrete_fields] for m in models}
+    manifest = _Manifest(MigrationExecutor(connection).loader.graph.leaf_nodes(), columns, encrypt(b""))
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, _one_moment():
+        archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
+        for model in models:
+            table = model._meta.db_table
+            with archive.open(f"{table}.jsonl", "w", force_zip64=True) as lines:
+                for row in model._base_manager.order_by("pk").values_list(*columns[table]).iterator(_BATCH):
+                    lines.write(msgspec.json.encode(row) + b"\n")
+                    count += 1
+    return count
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A reading transaction; Django's would take SQLite's write lock and stall the jobs."""
+    postgres = connection.vendor == "postgresql"
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if postgres else "BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def restore_backup(source: IO[bytes], name: str, *, lost_key: bool = False) -> int:
+    """Loads the rows into the tables as they were then; the caller migrates onward. Returns their number."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = msgspec.json.decode(archive.read(_MANIFEST), type=_Manifest)
+            if not lost_key:
+                _require_key(manifest, name)
+            return _load(archive, manifest, _tables_as_of(manifest, name))
+    except (zipfile.BadZipFile, zlib.error, KeyError, msgspec.MsgspecError) as error:
+        raise InputError(f"{name}: not a whole backup ({error})") from None
+
+
+def _require_key(manifest: _Manifest, name: str) -> None:
+    try:
+        decrypt(manifest.key_check)
+    except ExplainedError:
+        raise InputError(
+            f"{name}: made under another encryption key. Set GUARDRAILS_ENCRYPTION_KEY to that key, "
+            "or pass --lost-key and enter every credential again."
+        ) from None
+
+
+def _tables_as_of(manifest: _Manifest, name: str) -> list[type[Model]]:
+    tables = connection.introspection.table_names()
+    if Cluster._meta.db_table in tables and (Cluster.objects.exists() or User.objects.count() > 1):
+        raise InputError("This database is in use. Restore into a new one, or a new data folder.")
+    executor = MigrationExecutor(connection)
+    if unknown := [".".join(key) for key in manifest.migrations if key not in executor.loader.graph.nodes]:
+        raise InputError(f"{name}: made by a later release, or with other settings (it has {unknown[0]}).")
+    executor.migrate(list(manifest.migrations))
+    then = executor.loader.project_state(list(manifest.migrations)).apps
+    return [m for m in then.get_models(include_auto_created=True) if m._meta.db_table in manifest.columns]
+
+
+@transaction.atomic
+def _load(archive: zipfile.ZipFile, manifest: _Manifest, models: list[type[Model]]) -> int:
+    operations, count = connection.ops, 0
+    operations.execute_sql_flush(operations.sql_flush(no_style(), list(manifest.columns), allow_cascade=True))
+    with connection.cursor() as cursor:
+        for model in models:
+            table, by_name = model._meta.db_table, {f.attname: f for f in model._meta.concrete_fields}
+            fields: list[Any] = [by_name[column] for column in manifest.columns[table]]
+            names = ", ".join(operations.quote_name(field.column) for field in fields)
+            placeholders = ", ".join(["%s"] * len(fields))
+            insert = f"INSERT INTO {operations.quote_name(table)} ({names}) VALUES ({placeholders})"
+            with archive.open(f"{table}.jsonl") as lines:
+                while batch := [_values(fields, line) for line in islice(lines, _BATCH)]:
+                    cursor.executemany(insert, batch)
+                    count += len(batch)
+        for statement in operations.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    return count
+
+
+def _values(fields: list[Any], line: bytes) -> list[object]:
+    pairs = zip(fields, msgspec.json.decode(line), strict=True)
+    return [
+        None if value is None else field.get_db_prep_save(field.to_python(value), connection)
+        for field, value in pairs
+    ]
