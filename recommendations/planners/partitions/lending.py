@@ -18,7 +18,7 @@ from recommendations.scheduler.policies import Policies
 from recommendations.scheduler.preemption import preemptions
 from recommendations.scheduler.simulator import Run, Simulator
 
-MOST_RETURNING = 100  # pods for each partition; a preemption tries up to a hundred nodes
+_MOST_NODES_TRIED = 5000  # by all of a partition's preemptions, each of which tries up to a hundred
 _PODS_PER_NODE = 4  # how finely the unused part of a share is asked for
 
 
@@ -86,9 +86,11 @@ class Lender:
             return gain, []
         owners = [pod for pod in waiting if self._asks[pod] == partition.name]
         owners += self._returning[partition.name]
-        preempted = self._take_back(returned, owners[:MOST_RETURNING], partition)
+        left = returned.schedule(owners).tolist()
+        most = _MOST_NODES_TRIED // min(100, len(self._ledger.nodes[partition.name]))
+        preempted = self._take_back(returned, left[:most], partition)
         back = held_by(demand.pods[pod] for pod in owners if returned.node_of[pod] != NOWHERE)
-        return replace(gain, returning=back, complete=len(owners) <= MOST_RETURNING), preempted
+        return replace(gain, returning=back, complete=len(left) <= most), preempted
 
     def _take_back(self, run: Run, owners: list[int], partition: Partition) -> list[Borrower]:
         victims: dict[int, bool] = {}

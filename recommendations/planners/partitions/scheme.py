@@ -1,5 +1,6 @@
 """A cluster's partitions, as they are written."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Protocol
@@ -52,13 +53,16 @@ class NodeSet(Written, frozen=True, kw_only=True):
 
 
 class Partition(NodeSet, frozen=True, kw_only=True):
-    name: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$")]
+    name: str
     exclusive: bool = True
     shares: Shares = {}
     workloads: tuple[Match, ...] = ()  # that are to ask for it
     priority: Annotated[int, msgspec.Meta(ge=1, le=10**9)] = 1000
 
     def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?", self.name):
+            rule = "use at most 40 lower-case letters, digits and inner hyphens"
+            raise InputError(f"{self.name[:80]!r} can't name a partition; {rule}")
         if self.is_blank != (self.name == DEFAULT):
             raise InputError(
                 "default is every node that is in no other partition, so it lists none"

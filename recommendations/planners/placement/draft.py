@@ -64,7 +64,7 @@ def _pools(snapshot: Snapshot, specs: list[PodSpec], keys: set[str]) -> list[Jso
     return [
         _pool(name, nodes, _labels(nodes, keys, asked, snapshot), snapshot)
         for name, nodes in sorted(snapshot.nodes_by_pool.items())
-        if not all(node.control_plane for node in nodes)
+        if not all(node.control_plane and node.taints for node in nodes)
     ]
 
 

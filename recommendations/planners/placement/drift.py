@@ -122,7 +122,7 @@ def _unmarked_pools(snapshot: Snapshot, plan: Plan, judge: Judge) -> Iterator[Fi
     differing: dict[str, list[tuple[Node, list[str], list[str]]]] = defaultdict(list)
     for name, pool in judge.homes.items():
         node = snapshot.node_by_name[name]
-        planned = as_planned(node, pool, plan)
+        planned = as_planned(node, pool, plan, snapshot)
         labels, taints = label_edits(node, planned), taint_edits(node, planned)
         if labels or taints:
             differing[pool.name].append((node, labels, taints))

@@ -17,7 +17,7 @@ from recommendations.planners.rightscale.exports import is_managed
 def files_of(outcome: Outcome) -> Files:
     plan, snapshot = outcome.plan, outcome.snapshot
     homes = membership(plan, snapshot.nodes)
-    changes = [(n, as_planned(n, homes[n.name], plan)) for n in snapshot.nodes if n.name in homes]
+    changes = [(n, as_planned(n, homes[n.name], plan, snapshot)) for n in snapshot.nodes if n.name in homes]
     pools = {
         pool.name: _variables(pool, [node for node, _ in changes if homes[node.name] is pool])
         for pool in plan.pools

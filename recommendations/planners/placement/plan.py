@@ -9,6 +9,7 @@ from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
+from monitoring.checks.phrases import listing
 from monitoring.errors import InputError
 from monitoring.kube.constraints import Selector, Taint
 from monitoring.kube.pods import Ref
@@ -79,7 +80,7 @@ class Rule(Match, frozen=True, kw_only=True):
 
 
 class PlannedPool(Written, frozen=True, kw_only=True):
-    name: Annotated[str, msgspec.Meta(pattern=r"^\w[-\w. ]{0,252}$")]
+    name: str
     instance_type: str = ""
     size: Size | None = None
     max_size: Size | None = None
@@ -92,6 +93,8 @@ class PlannedPool(Written, frozen=True, kw_only=True):
     dedicated: bool | None = None
 
     def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[-\w. ]{0,252}", self.name):
+            raise InputError(f"{self.name[:80]!r} can't name a pool; use letters, digits and hyphens")
         for key, values in self.label_values.items():
             for value in values or ("",):
                 check_label(key, value)
@@ -135,7 +138,8 @@ class Plan(Written, frozen=True, kw_only=True):
             raise InputError(f"the pools add up to more than {MAX_NODES:,} nodes")
         for number, rule in enumerate(self.rules, 1):
             if self.pool(rule.pool) is None:
-                raise InputError(f"rule {number} names the pool {rule.pool[:80]!r}, which is not under pools")
+                names = listing([pool.name for pool in self.pools], 10) or "none"
+                raise InputError(f"rule {number} names the pool {rule.pool[:80]!r}, but there are {names}")
 
     @cached_property
     def _pools(self) -> dict[str, PlannedPool]:

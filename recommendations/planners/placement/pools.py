@@ -5,6 +5,7 @@ from itertools import cycle, islice
 
 from msgspec.structs import replace
 
+from monitoring.kube.constraints import Taint
 from monitoring.kube.nodes import HOSTNAME_LABEL, INSTANCE_TYPE_LABEL, Node
 from monitoring.kube.pools import POOL_LABELS
 from monitoring.kube.record import Labels
@@ -38,16 +39,25 @@ def _pool_of(plan: Plan, node: Node) -> PlannedPool | None:
     return named or closest
 
 
-def as_planned(node: Node, pool: PlannedPool, plan: Plan) -> Node:
+def as_planned(node: Node, pool: PlannedPool, plan: Plan, snapshot: Snapshot) -> Node:
     """With the pool's labels and taints, and without those of a pool that it leaves."""
     replaced = {(taint.key, taint.effect) for taint in pool.taints}
-    kept = [t for t in node.taints if not is_own(t) and (t.key, t.effect) not in replaced]
+    undeclared = [taint for taint in node.taints if (taint.key, taint.effect) not in replaced]
+    dropped = [taint for taint in undeclared if is_own(taint) and _is_a_pools(taint, node, plan, snapshot)]
+    kept = [taint for taint in undeclared if taint not in dropped]
     left = {key for other in plan.pools if other is not pool and carries(node, other) for key in other.labels}
     if pool is not plan.pool(node.pool):
-        left |= {taint.key for taint in node.taints if is_own(taint) and taint not in pool.taints}
+        left |= {taint.key for taint in dropped}
     labels = {key: value for key, value in node.labels.items() if key not in left or is_managed(key)}
     settable = {key: value for key, value in pool.labels.items() if not is_managed(key)}
     return replace(node, pool=pool.name, labels=labels | settable, taints=(*kept, *pool.taints))
+
+
+def _is_a_pools(taint: Taint, node: Node, plan: Plan, snapshot: Snapshot) -> bool:
+    """A taint on a few nodes, such as for maintenance, is no business of the plan."""
+    return any(taint in pool.taints for pool in plan.pools) or all(
+        taint in peer.taints for peer in snapshot.nodes_by_pool[node.pool]
+    )
 
 
 def planned_nodes(plan: Plan, snapshot: Snapshot) -> list[Node]:
@@ -56,7 +66,7 @@ def planned_nodes(plan: Plan, snapshot: Snapshot) -> list[Node]:
     nodes = [node for node in snapshot.nodes if node.name not in homes]
     for pool in plan.pools:
         members = [
-            as_planned(node, pool, plan)
+            as_planned(node, pool, plan, snapshot)
             for node in snapshot.nodes
             if homes.get(node.name) is pool and _is_of_type(node, pool)
         ]

@@ -89,7 +89,7 @@ def test_a_faulty_plan_is_explained_and_its_text_kept(cluster, admin_client):
     page = admin_client.post(
         f"{PAGE}placement/plan/", {"text": PLAN.replace("pool: fast", "pool: fats")}
     ).text
-    assert "which is not under pools" in page
+    assert "but there are fast" in page
     assert "# kept as typed" in page
     assert not Layout.objects.exists()
 

@@ -135,3 +135,9 @@ def test_any_spec_reaches_its_pool_and_a_second_pass_changes_nothing(required, p
     ] == ["new"]
     values = values_of(mode, affinity=rules)
     assert values_of(mode, **values) == values
+
+
+def test_a_pools_old_taint_goes_but_one_nodes_own_stays():
+    nodes = snapshot(node("a", taints=["old", "repair"]), node("b", taints=["old"]))
+    script = files_of(outcome_of(read_plan("pools: [{name: general}]", "plan"), nodes))["nodes.sh"]
+    assert script.endswith("set -e\nkubectl taint --overwrite -- nodes a b old:NoSchedule-\n")
