@@ -1,6 +1,7 @@
 """The parts of the product, in menu order."""
 
 from guardrails.areas import (
+    actions,
     alerts,
     clusters,
     findings,
@@ -25,6 +26,7 @@ AREAS = (
     rightscaling.AREA,
     tenants.AREA,
     placement.AREA,
+    actions.AREA,
     alerts.AREA,
     operations.AREA,
     rest.AREA,

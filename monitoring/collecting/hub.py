@@ -39,7 +39,7 @@ def last_activity(cluster: Cluster, runtimes: Sequence[RunningRuntime]) -> dict[
         return {}
     sources.update(read_at=timezone.now(), error="")
     servers = {
-        runtime.ref: _server_of(runtime)
+        runtime.ref: server_of(runtime)
         for runtime in runtimes
         if runtime.platform == "jupyterhub" and hub.namespace in ("", runtime.ref.namespace)
     }
@@ -50,6 +50,6 @@ def last_activity(cluster: Cluster, runtimes: Sequence[RunningRuntime]) -> dict[
     }
 
 
-def _server_of(runtime: RunningRuntime) -> Server:
+def server_of(runtime: RunningRuntime) -> Server:
     pod = runtime.pods[0]
     return Server(runtime.owner, pod.annotations.get(SERVER_NAME) or pod.labels.get(SERVER_NAME, ""))

@@ -13,7 +13,7 @@ from monitoring.kube.wire.workloads import CustomObject, PodTemplateObject, Work
 from monitoring.kube.workloads import Release, Schedule, Workload
 
 
-def _release(meta: Metadata) -> Release | None:
+def release_of(meta: Metadata) -> Release | None:
     """GitOps tools come first: they render Helm charts too, and it is they that undo a change."""
     labels, annotations = meta.labels, meta.annotations
     tracking_id = str(annotations.get("argocd.argoproj.io/tracking-id") or "")
@@ -33,7 +33,7 @@ def metadata_link(api_version: str, kind: str, meta: Metadata, parts: SharedPart
         meta.uid,
         parts.share(meta.labels),
         kept_annotations(meta.annotations),
-        release=_release(meta),
+        release=release_of(meta),
         created_at=meta.creation_timestamp,
     )
     owner = meta.owner()

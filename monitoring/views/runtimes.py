@@ -1,17 +1,20 @@
 """Notebooks, RStudio sessions and Spark applications, and how long each has been idle."""
 
 from datetime import timedelta
+from functools import cached_property
 
 import django_tables2 as tables
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.html import format_html
 
 from monitoring.accounts.roles import audiences
+from monitoring.accounts.stopping import StopRights
 from monitoring.filters import RuntimeFilter
 from monitoring.kube.wording import duration
 from monitoring.models import Runtime
 from monitoring.web import cells, columns
 from monitoring.web.access import cluster_for, user_of
+from monitoring.web.action_button import action_button
 from monitoring.web.idle import idle_summary
 from monitoring.web.load import ratio
 from monitoring.web.tables import Listing, render_page
@@ -38,6 +41,10 @@ class RuntimeTable(tables.Table):  # type: ignore[misc]
     gpus = columns.NumberColumn("GPUs")
     started_at = columns.AgeColumn("Started", visible=False)
 
+    may_stop = columns.Column(
+        "Action", orderable=False, exclude_from_export=True, empty_values=(), accessor="pk"
+    )
+
     class Meta:
         order_by = "-of_limit"
 
@@ -56,6 +63,17 @@ class RuntimeTable(tables.Table):  # type: ignore[misc]
         limit = duration(timedelta(seconds=record.limit_seconds))
         return format_html(
             '<strong>{}</strong><div class="note">limit {}</div>', duration(record.idle_for), limit
+        )
+
+    @cached_property
+    def _rights(self) -> StopRights:
+        return StopRights(user_of(self.request), cluster_for(self.request, self.cluster_name))
+
+    def render_may_stop(self, record: Runtime) -> str:
+        if not self._rights.cover(record):
+            return ""
+        return action_button(
+            self.request, self.cluster_name, "Stop…", "btn-sm", action="stop-runtime", **record.ref._asdict()
         )
 
 

@@ -52,6 +52,162 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Action",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("namespace", models.TextField(default="")),
+                ("kind", models.CharField(max_length=20)),
+                ("title", models.TextField()),
+                ("request", models.JSONField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("previewing", "Previewing"),
+                            ("ready", "Previewed"),
+                            ("refused", "Refused"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Stopped"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="previewing",
+                        max_length=10,
+                    ),
+                ),
+                ("warnings", models.JSONField(default=list)),
+                ("phrase", models.TextField(default="")),
+                ("is_rehearsed", models.BooleanField(default=False)),
+                ("outcome", models.TextField(default="")),
+                ("requested_by", models.TextField(default="")),
+                ("confirmed_by", models.TextField(default="")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("previewed_at", models.DateTimeField(null=True)),
+                ("confirmed_at", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="actions",
+                        to="monitoring.cluster",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="monitoring.job",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ActionSettings",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("rules", models.JSONField(default=dict)),
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="action_settings",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ActionStep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.IntegerField()),
+                ("namespace", models.TextField()),
+                ("kind", models.TextField()),
+                ("name", models.TextField()),
+                ("text", models.TextField()),
+                ("plan", models.JSONField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("planned", "Planned"),
+                            ("left-out", "Left out"),
+                            ("skipped", "Not needed"),
+                            ("begun", "Begun"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("undone", "Undone"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("note", models.TextField(default="")),
+                ("memo", models.JSONField(default=dict)),
+                ("cordoned", models.TextField(default="")),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "action",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="recommendations.action",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["position"],
+            },
+        ),
+        migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("cluster_name", models.TextField()),
+                ("namespace", models.TextField(default="")),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("who", models.TextField()),
+                ("action_number", models.BigIntegerField(null=True)),
+                ("what", models.TextField()),
+                ("subject", models.TextField(default="")),
+                ("before", models.JSONField(null=True)),
+                ("after", models.JSONField(null=True)),
+                ("outcome", models.CharField(max_length=20)),
+                ("detail", models.TextField(default="")),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ClusterPrices",
             fields=[
                 (
@@ -154,6 +310,42 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Service",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.SlugField(db_index=False, max_length=63)),
+                ("definition", models.JSONField()),
+                ("schedule_followed_to", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="services",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.AddField(
+            model_name="action",
+            name="service",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="actions",
+                to="recommendations.service",
+            ),
         ),
         migrations.CreateModel(
             name="SizingProfile",
@@ -263,6 +455,30 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",
                         to="monitoring.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StopNotice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("warned_at", models.DateTimeField(null=True)),
+                ("stop_at", models.DateTimeField(null=True)),
+                ("kept_until", models.DateTimeField(null=True)),
+                ("tried_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(default="")),
+                (
+                    "runtime",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="stop_notice",
+                        to="monitoring.runtime",
                     ),
                 ),
             ],
@@ -391,6 +607,16 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="hourlyplan",
             constraint=models.UniqueConstraint(fields=("scenario", "hour"), name="hourly_plan_hour"),
+        ),
+        migrations.AddConstraint(
+            model_name="service",
+            constraint=models.UniqueConstraint(fields=("cluster", "name"), name="service_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="action",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "running")), fields=("cluster",), name="one_run_per_cluster"
+            ),
         ),
         migrations.AddConstraint(
             model_name="sizingprofile",

@@ -1,3 +1,4 @@
+from recommendations.models.actions import Action, ActionSettings, ActionStep, AuditEntry, Service, StopNotice
 from recommendations.models.layout import Layout
 from recommendations.models.price_list import ClusterPrices, PriceList
 from recommendations.models.recommendation import Recommendation
@@ -7,6 +8,10 @@ from recommendations.models.sizing_profile import SizingProfile
 from recommendations.models.tenants import Statement, StatementLine, TenantReport
 
 __all__ = [
+    "Action",
+    "ActionSettings",
+    "ActionStep",
+    "AuditEntry",
     "ClusterPrices",
     "HourlyPlan",
     "Layout",
@@ -14,9 +19,11 @@ __all__ = [
     "Recommendation",
     "Scenario",
     "SchedulingSettings",
+    "Service",
     "SizePreset",
     "SizingProfile",
     "Statement",
     "StatementLine",
+    "StopNotice",
     "TenantReport",
 ]

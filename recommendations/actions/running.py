@@ -1,0 +1,142 @@
+"""Carrying out a confirmed action step by step. After a crash, the same job picks up where it was."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from monitoring.errors import ExplainedError, SourceError
+from monitoring.jobs.running import Run, Stopped
+from monitoring.kube import wording
+from monitoring.models import Job
+from monitoring.sources.transport import Transport
+from recommendations.actions import audit, auto_stop, cordons, preview, removing, writing
+from recommendations.actions.api_server import ApiServer
+from recommendations.actions.ending import close, release_reverted
+from recommendations.actions.gate import PREVIEW_LASTS
+from recommendations.actions.requests import StopRuntime
+from recommendations.actions.rules import Rules, rules_of
+from recommendations.actions.steps import AnyStep, Needless, Refusal, Relocate, Remove, Write
+from recommendations.actions.turn import Turn
+from recommendations.models import Action, ActionStep
+
+_TIMEOUT = timedelta(days=1)  # the job's own deadline comes first
+State = ActionStep.State
+
+
+def run_job(run: Run) -> None:
+    action = Action.objects.filter(pk=run.arguments["action"], state=Action.State.RUNNING).first()
+    if action is None:
+        return
+    try:
+        with Transport(run.cluster.connection, _TIMEOUT) as transport:
+            _carry_out(run, action, ApiServer(transport))
+    except Stopped:
+        if _is_ours(run):
+            close(action, Action.State.CANCELLED, f"Cancelled after {_tally(action)}.")
+    except ExplainedError as error:
+        if _is_untouched(action):
+            close(action, Action.State.REFUSED, f"Nothing was changed. {error}")
+        else:
+            close(action, Action.State.FAILED, f"Stopped after {_tally(action)}. {error}")
+    else:
+        close(action, Action.State.DONE, f"Finished {_tally(action)}.")
+
+
+def _is_ours(run: Run) -> bool:
+    return Job.objects.filter(pk=run.job.pk, lease=run.job.lease).exists()
+
+
+def _is_untouched(action: Action) -> bool:
+    return not action.steps.filter(state__in=(*ActionStep.WRITTEN, State.FAILED)).exists()
+
+
+def _tally(action: Action) -> str:
+    states = list(action.steps.exclude(state=State.LEFT_OUT).values_list("state", flat=True))
+    return f"{states.count(State.DONE):,} of {wording.count(len(states), 'step')}"
+
+
+def _carry_out(run: Run, action: Action, server: ApiServer) -> None:
+    if _is_untouched(action):
+        _check_afresh(run, action, server)
+    rows = list(action.steps.filter(state__in=(State.PLANNED, State.BEGUN)))
+    for number, row in enumerate(rows):
+        run.progress(number / len(rows), row.text)
+        turn = Turn(run, server, _rules_now(run, row.namespace), row)
+        try:
+            _take(turn)
+        finally:
+            with suppress(ExplainedError):  # closing the action hands it to a job that keeps trying
+                if _is_ours(run):
+                    cordons.lift(server, row)
+
+
+def _rules_now(run: Run, namespace: str = "") -> Rules:
+    rules = rules_of(run.cluster)
+    if not rules.enabled:
+        raise Refusal("Actions have been switched off.")
+    if namespace and rules.protects(namespace):
+        raise Refusal(f"Namespace {namespace} is now protected.")
+    return rules
+
+
+def _check_afresh(run: Run, action: Action, server: ApiServer) -> None:
+    """Before the first write, so that a stale plan is refused whole."""
+    _rules_now(run)
+    if action.is_automatic:
+        if isinstance(request := action.asked, StopRuntime):
+            auto_stop.require_due(run.cluster, request.ref)
+        preview.prepare(run, action)
+        return
+    if action.confirmed_at and timezone.now() - action.confirmed_at > PREVIEW_LASTS:
+        raise Refusal("No worker took it up while its preview was fresh.")
+    steps = [row.step for row in action.steps.filter(state=State.PLANNED)]
+    for number, step in enumerate(steps):
+        try:
+            preview.rehearse(server, step, steps[:number])
+        except Needless:
+            continue
+        except Refusal as refusal:
+            raise Refusal(f"The plan is stale: {refusal}") from None
+
+
+def _take(turn: Turn) -> None:
+    step = turn.row.step
+    try:
+        note = _perform(turn, step)
+    except Needless as needless:
+        _finish(turn, step, State.SKIPPED, str(needless))
+    except SourceError as error:
+        # Whether a write arrived is unknown, so a begun step stays so, and can still be undone.
+        _finish(turn, step, State.BEGUN if turn.has_begun else State.LEFT_OUT, str(error))
+        raise
+    except ExplainedError as error:
+        _finish(turn, step, State.FAILED if turn.has_begun else State.LEFT_OUT, str(error))
+        raise
+    else:
+        _finish(turn, step, State.DONE, note)
+
+
+def _perform(turn: Turn, step: AnyStep) -> str:
+    if isinstance(step, Write):
+        return writing.carry_out(turn, step)
+    if isinstance(step, Remove):
+        return removing.carry_out(turn, step)
+    assert isinstance(step, Relocate)
+    from recommendations.actions import moving  # it loads the simulator
+
+    return moving.carry_out(turn, step)
+
+
+@transaction.atomic
+def _finish(turn: Turn, step: AnyStep, state: ActionStep.State, note: str) -> None:
+    """Recorded after a cancellation too, since the write has been made; but only by the lease's holder."""
+    if not _is_ours(turn.run):
+        raise Stopped
+    row = turn.row
+    row.state, row.note, row.finished_at = state, note, timezone.now()
+    row.save(update_fields=["state", "note", "finished_at"])
+    audit.record_step(row, "unconfirmed" if state == State.BEGUN else state, note)
+    if state in (State.DONE, State.SKIPPED):
+        release_reverted([step])

@@ -1,0 +1,1 @@
+"""What each service holds and uses, and which to shrink or quiesce when room is short."""

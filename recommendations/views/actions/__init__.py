@@ -1,0 +1,1 @@
+"""The pages of actions, services and the audit log."""
