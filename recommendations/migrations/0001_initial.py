@@ -2,6 +2,8 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import monitoring.encryption
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -21,7 +23,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=63, unique=True)),
-                ("sealed_url", models.BinaryField(default=b"")),
+                ("sealed_url", monitoring.encryption.SealedField(default=b"")),
                 ("refresh_hours", models.PositiveIntegerField(default=0)),
                 ("packed", models.BinaryField(default=b"")),
                 ("digest", models.CharField(default="", max_length=64)),

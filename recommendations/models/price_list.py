@@ -8,7 +8,7 @@ import msgspec
 from django.db import models
 from django.db.models import Exists, Q
 
-from monitoring.encryption import decrypt
+from monitoring.encryption import SealedField, decrypt
 from monitoring.models import Cluster
 from monitoring.models.visibility import ClusterWideQuerySet, M
 from recommendations.prices.catalog import Catalog
@@ -26,7 +26,7 @@ class PlanningInputQuerySet(ClusterWideQuerySet[M]):
 
 class PriceList(models.Model):
     name = models.CharField(max_length=63, unique=True)
-    sealed_url = models.BinaryField(default=b"")  # a URL may hold a token; empty for an upload
+    sealed_url = SealedField(default=b"")  # a URL may hold a token; empty for an upload
     refresh_hours = models.PositiveIntegerField(default=0)  # 0 for never
 
     packed = models.BinaryField(default=b"")  # empty until the first download succeeds

@@ -27,7 +27,7 @@ from recommendations.rightsizing.advised import advised_sizes
 # Work is budgeted in pods, summed over snapshots, so that the same input gives the same plan.
 PODS_CHECKED = 400_000
 FEWEST_CHECKED, MOST_CHECKED = 24, 168
-PODS_CAUGHT_UP = 1_200
+PODS_CAUGHT_UP = 800
 MOST_CAUGHT_UP = 3
 
 
@@ -149,7 +149,10 @@ class CautiousPlanner:
 
 
 def _with_shortage(cautious: Plan, newest: Plan) -> Plan:
-    """That the cluster is too small now must be said, whichever hour's plan is shown."""
-    if newest.verdict != "too-small" or cautious.verdict == "too-small":
+    """Whether the cluster is too small now must be said, whichever hour's plan is shown."""
+    if (newest.verdict == "too-small") == (cautious.verdict == "too-small"):
         return cautious
-    return replace(cautious, verdict="too-small", notes=(*newest.notes[:1], *cautious.notes))
+    if newest.verdict == "too-small":
+        return replace(cautious, verdict="too-small", notes=(*newest.notes[:1], *cautious.notes))
+    passed = "The nodes were too small in the hour that this plan is for. At the last poll they were not."
+    return replace(cautious, notes=(passed, *cautious.notes[1:]))

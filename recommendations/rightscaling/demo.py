@@ -19,7 +19,7 @@ PRICE_LIST = "demo-made-up"
 _CORES = {"large": 2, "xlarge": 4, "2xlarge": 8, "4xlarge": 16, "8xlarge": 32, "12xlarge": 48}
 _CLASSES = {"c": (2, 0.044), "m": (4, 0.05), "r": (8, 0.065)}  # GiB, and dollars an hour, for each core
 _MAKERS = {"6i": ("amd64", 1.0), "6a": ("amd64", 0.88), "7g": ("arm64", 0.8)}
-_GPU_TYPES = {"2xlarge": (1, 1.2), "4xlarge": (1, 1.6), "8xlarge": (1, 2.4), "12xlarge": (4, 5.6)}
+_GPU_TYPES = {"2xlarge": (1, 1.0), "4xlarge": (1, 1.2), "8xlarge": (1, 2.4), "12xlarge": (4, 6.0)}
 _SPOT = 0.4
 _SERVICES = {"catalog": (2, 8), "model-serving": (4, 16), "warehouse": (8, 64)}  # cores and GiB of a pod
 

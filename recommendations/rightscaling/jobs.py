@@ -54,7 +54,7 @@ def _is_recent(run: Run, scenario: Scenario, planning: Planning) -> bool:
 def _advice(outcome: Outcome, scenario: Scenario) -> dict[str, object]:
     keep = outcome.main.plan.verdict == "keep"
     # Scenarios are alternatives to the default plan, so their savings must not be added to its own.
-    counted = scenario.name == DEFAULT and not keep
+    counted = scenario.name == DEFAULT and not keep and outcome.main.plan.saving > 0
     return {
         "status": Recommendation.Status.DONE if keep else Recommendation.Status.OPEN,
         "summary": outcome.summary,

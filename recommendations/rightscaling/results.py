@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import msgspec
 from django.http import Http404, HttpResponse
 
+from monitoring.kube.wording import count, dollars
 from recommendations.changes.change import Change
 from recommendations.downloads import changes_response, text_response
 from recommendations.planners.rightscale.exports import EXPORTS
@@ -15,6 +16,7 @@ from recommendations.prices.estimates import HOURS_PER_MONTH
 # At today's requests; once right-sizing advice is applied; with dedicated groups for the largest pods.
 Variant = Literal["requests", "rightsized", "dedicated"]
 VARIANTS: tuple[Variant, ...] = get_args(Variant)
+_OPENINGS: dict[Variant, str] = {"rightsized": "After right-sizing", "dedicated": "With dedicated groups"}
 EXPORT_FORMS = (*EXPORTS, "patch", "kubectl")
 
 
@@ -62,11 +64,22 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def summary(self) -> str:
-        """With the saving after right-sizing, where that is the better news."""
-        after, now = self.results.get("rightsized"), max(self.main.saving_usd_per_month or 0, 0)
-        if after and (saving := after.saving_usd_per_month or 0) >= now + 1:
-            return f"{self.main.summary} After right-sizing, the saving is ${saving:,.0f} a month."
-        return self.main.summary
+        """The main plan's, and then whatever would cost less."""
+        main, sentences = self.main, [self.main.summary]
+        savings = [pool.current_hourly_cost - pool.hourly_cost for pool in main.plan.pools]
+        if (
+            main.plan.saving < 0
+            and main.plan.verdict == "too-small"
+            and (cuts := [s for s in savings if s > 0])
+        ):
+            saved = dollars(sum(cuts) * HOURS_PER_MONTH)
+            sentences.append(f"Other nodes would still save {saved} a month in {count(len(cuts), 'pool')}.")
+        for variant, words in _OPENINGS.items():
+            if (other := self.results.get(variant)) and other.usd_per_month < main.usd_per_month - 1:
+                saving, cost = other.saving_usd_per_month or 0, other.usd_per_month
+                figure = f"saving is {dollars(saving)}" if saving > 0 else f"cost is {dollars(cost)}"
+                sentences.append(f"{words}, the {figure} a month.")
+        return " ".join(sentences)
 
     def result(self, variant: str | None) -> Result:
         for name, result in self.results.items():

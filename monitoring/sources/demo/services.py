@@ -57,7 +57,7 @@ _SCORING = (
     App("etl", "schema-watcher", 4, 0, 0, peak_cpu_m=220, peak_memory_mib=700, rhythm="steady"),
     _scoring("explainer", 6, 150, 512, peak_cpu_m=420, peak_memory_mib=660),  # too small
     _scoring("embedder", 3, 4000, 16384, gpus=1, group=GPUS, on=(0,)),
-    _scoring("retrain", 1, 16000, 65536, kind="Job", gpus=4, group=GPUS, trouble="pending", age_days=0.125),
+    _scoring("retrain", 1, 16000, 65536, kind="Job", gpus=8, group=GPUS, trouble="pending", age_days=0.125),
 )
 
 _CLOUD_PAK = (

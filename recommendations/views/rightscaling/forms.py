@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from django import forms
 
+from monitoring.web.cells import label_of
 from monitoring.web.settings_form import LinesField, SettingsForm
 from recommendations.planners.rightscale.options import Options
 from recommendations.rightscaling.presets import Preset, Replicas
@@ -98,6 +99,10 @@ class ReplicasForm(forms.Form):
     cpu = forms.CharField(label="CPU of each", required=False, max_length=40)
     memory = forms.CharField(label="Memory of each", required=False, max_length=40)
     gpus = forms.IntegerField(label="GPUs", required=False, min_value=0)
+
+    @property
+    def title(self) -> str:
+        return label_of((self.prefix or "").replace("-", "_"))
 
     def clean(self) -> None:
         given = self.cleaned_data

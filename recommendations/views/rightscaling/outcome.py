@@ -79,11 +79,16 @@ def _pool_row(pool: PoolSummary, over_window: bool) -> dict[str, object]:
     }
 
 
+def in_dollars(chart: Chart, axis: str) -> Chart:
+    chart.layout[axis] |= {"tickprefix": "$", "ticksuffix": "", "hoverformat": ",.0f"}
+    return chart
+
+
 def _pool_chart(plan: Plan) -> Chart:
     names, per = [pool.name for pool in plan.pools], 1 / HOURS_PER_MONTH
     today = bars("Today", names, (pool.current_hourly_cost for pool in plan.pools), "limit", per)
     planned = bars("Planned", names, (pool.hourly_cost for pool in plan.pools), "used", per)
-    return bar_chart("Cost of each pool", "$", [today, planned], note="A month.")
+    return in_dollars(bar_chart("Cost of each pool", "", [today, planned], note="A month."), "xaxis")
 
 
 def saving_stat(title: str, result: Result) -> tuple[str, str, str, str]:
@@ -108,7 +113,7 @@ def outcome_context(request: HttpRequest, outcome: Outcome) -> dict[str, Any]:
         "variant": variant,
         "variants": [(name, titles[name]) for name in offered],
         "savings": [saving_stat(titles[name], outcome.results[name]) for name in offered],
-        "gap": f"Within {result.gap:.1%}",
+        "gap": f"{result.gap:.1%}",
         "held": f"{plan.orders_held:,} of {plan.orders_tried:,}",
         "exports": (EXPORT_TITLES | (PATCH_TITLES if result.patches else {})).items(),
         "patch": git_patch(result.patches[:PATCHES_SHOWN]),

@@ -15,7 +15,7 @@ from recommendations.pricing import lists
 from recommendations.rightscaling import DEFAULT, scenarios
 from recommendations.rightscaling.results import Outcome, export
 from recommendations.views.rightscaling.forms import OptionsForm, price_list_field
-from recommendations.views.rightscaling.outcome import outcome_context
+from recommendations.views.rightscaling.outcome import in_dollars, outcome_context
 
 
 class WindowForm(forms.Form):
@@ -41,9 +41,10 @@ def _history_chart(scenario: Scenario, outcome: Outcome) -> Chart:
     chosen = [point for point in points if outcome.window and point.hour == outcome.window.chosen_hour]
     mark = line("Saves least", (p.hour for p in chosen), (p.usd_per_month for p in chosen), "warning")
     lines.append(mark | {"mode": "markers", "marker": {"size": 11, "symbol": "diamond", "color": "@warning"}})
-    return time_chart(
-        "The plans behind it", "$", lines, note="A month, at the requests of each hour.", height=330
-    )
+    note = "A month, at the requests of each hour."
+    chart = in_dollars(time_chart("The plans behind it", "", lines, note=note, height=330), "yaxis")
+    chart.layout["xaxis"] |= {"nticks": 5, "tickangle": 0}
+    return chart
 
 
 def plan_page(request: HttpRequest, cluster: str) -> HttpResponseBase:

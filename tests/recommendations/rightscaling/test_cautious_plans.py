@@ -107,13 +107,23 @@ def test_an_autoscaled_pool_is_compared_with_the_node_hours_that_ran(api):
 
 
 def test_a_shortage_now_is_said_even_if_an_earlier_plan_is_shown(api):
-    poll(46, hours_ago=12)
+    poll(24, hours_ago=12)
     priced(
         poll(3, b.deployment("big", on=[None], cpu="3", memory="64Gi"), cpu="1"),
         PRICES + "big.1x,8,131072,0.3,,amd64\n",
     )
     plan()
     assert "too small" in shown(api)["summary"]
+
+
+def test_a_shortage_that_has_passed_is_dated(api):
+    poll(45, b.deployment("late", on=[None], cpu="2"), hours_ago=12)
+    priced(poll(3))
+    plan()
+    result = shown(api)
+
+    assert "too small" in result["summary"]
+    assert "At the last poll they were not" in result["plan"]["notes"][0]
 
 
 def test_the_saving_after_right_sizing(api, admin_client):
@@ -129,7 +139,7 @@ def test_the_saving_after_right_sizing(api, admin_client):
 
 def test_a_few_huge_pods_bring_a_second_plan_with_its_patches(api, admin_client):
     nodes = [b.node(f"n{number}", cpu="64", memory="256Gi", instance_type="huge") for number in range(8)]
-    small = b.deployment("web", on=[f"n{1 + number % 7}" for number in range(70)], cpu="1")
+    small = [b.deployment(f"web{number}", on=[f"n{1 + number % 7}"], cpu="1") for number in range(40)]
     cluster = stored_cluster(nodes, small, b.deployment("giant", on=["n0"], cpu="60"))
     priced(cluster, PRICES + "huge,64,262144,8,,amd64\n")
     plan()
@@ -137,6 +147,7 @@ def test_a_few_huge_pods_bring_a_second_plan_with_its_patches(api, admin_client)
     assert shown(api, "dedicated")["usd_per_month"] < shown(api)["usd_per_month"]
     patch = api.get(f"{API}rightscaling/export/patch/?variant=dedicated").text
     assert ("name: giant" in patch, "name: web" in patch) == (True, False)
+    assert "With dedicated groups, the saving is" in admin_client.get(PAGES).text
     assert "guardrails.dev/dedicated" in admin_client.get(f"{PAGES}rightscaling/?variant=dedicated").text
 
 
