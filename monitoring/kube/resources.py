@@ -23,6 +23,15 @@ def total(amounts: Iterable[Resources]) -> Resources:
     return result
 
 
+def largest(amounts: Iterable[Resources]) -> Resources:
+    """The most of each resource."""
+    result: Resources = {}
+    for amount in amounts:
+        for name, value in amount.items():
+            result[name] = max(value, result.get(name, 0))
+    return result
+
+
 def is_gpu(resource: str) -> bool:
     return resource.endswith(("/gpu", "/gpu.shared")) or resource.startswith(
         ("nvidia.com/mig-", "gpu.intel.com/i915", "gpu.intel.com/xe")

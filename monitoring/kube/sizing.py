@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from monitoring.kube.quantities import from_millis, parse_millis
-from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, MEMORY, Resources, total
+from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, MEMORY, Resources, largest, total
 from monitoring.kube.wire.meta import Quantities
 from monitoring.kube.wire.pods import ContainerReport
 from monitoring.kube.wire.specs import Spec, SpecContainer
@@ -36,14 +36,6 @@ def rounded(millis: Millis) -> Resources:
     return {name: from_millis(name, amount) for name, amount in millis.items()}
 
 
-def _largest(amounts: Iterable[Millis]) -> Millis:
-    result: Millis = {}
-    for amount in amounts:
-        for name, value in amount.items():
-            result[name] = max(value, result.get(name, 0))
-    return result
-
-
 def _size(container: SpecContainer, role: Role) -> Size:
     limits = _millis(container.resources.limits)
     requests = limits | _millis(container.resources.requests)
@@ -64,8 +56,8 @@ def resized(sizes: Sequence[Size], reports: Iterable[ContainerReport], *, infeas
         report = by_name.get(size.name)
         if report and report.resources and size.role != "init":
             actual = [_millis(report.resources.requests), _millis(report.allocated_resources or {})]
-            requests = _largest(actual if infeasible else [size.requests, *actual])
-            limits = _largest([{} if infeasible else size.limits, _millis(report.resources.limits)])
+            requests = largest(actual if infeasible else [size.requests, *actual])
+            limits = largest([{} if infeasible else size.limits, _millis(report.resources.limits)])
             size = Size(size.name, size.role, requests, limits)
         result.append(size)
     return result
@@ -82,7 +74,7 @@ def pod_peak(parts: Sequence[tuple[Role, Millis]]) -> Millis:
             starting.append(total([running, amount]))
         else:
             running = total([running, amount])
-    return _largest([running, *starting])
+    return largest([running, *starting])
 
 
 def _pod_level(quantities: Quantities) -> Millis:

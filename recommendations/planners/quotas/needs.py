@@ -10,7 +10,7 @@ from monitoring.kube.admission import with_defaults
 from monitoring.kube.pods import PodSpec
 from monitoring.kube.policies import LimitRange, Quota
 from monitoring.kube.quantities import divide_up
-from monitoring.kube.resources import CPU, MEMORY, MIB, Resources, is_gpu, total
+from monitoring.kube.resources import CPU, MEMORY, MIB, Resources, is_gpu, largest, total
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.workloads import Workload
 from monitoring.usage.history import History
@@ -50,9 +50,7 @@ class Survey:
 
         now = total(pod.requests for pod in live)
         # Pods without requests are not in the history's peak, but once they are given defaults they count.
-        restarted = total(
-            _largest([pod.requests, with_defaults(pod.spec, admitted).requests]) for pod in live
-        )
+        restarted = total(largest([pod.requests, with_defaults(pod.spec, admitted).requests]) for pod in live)
         loads = [self._load(workload, admitted) for workload in workloads]
         declared = total(full for full, _ in loads)
         counted = [quota.used for quota in self.quotas[namespace] if not quota.cluster_wide]
@@ -106,11 +104,11 @@ class Survey:
         """What it requests at full size, and what a rollout adds to that."""
         pods = self.snapshot.pods_by_workload[workload.ref]
         sizes = {id(spec): with_defaults(spec, ranges).requests for spec in self._specs(workload)}
-        running = [_largest([pod.requests, sizes[id(pod.spec)]]) for pod in pods]
+        running = [largest([pod.requests, sizes[id(pod.spec)]]) for pod in pods]
         if not workload.template:  # such as a Spark driver with its executors, which are not alike
             absent = max(0, self.most_replicas.get(workload.ref, 0) - len(pods))
-            return total([*running, _times(_largest(running), absent)]), {}
-        one, replicas = _largest([*running, *sizes.values()]), max(len(pods), self._replicas(workload))
+            return total([*running, _times(largest(running), absent)]), {}
+        one, replicas = largest([*running, *sizes.values()]), max(len(pods), self._replicas(workload))
         extra = divide_up(replicas, _SURGE_DIVISOR) if workload.ref.kind in _SURGING else 0
         return _times(one, replicas), _times(one, extra)
 
@@ -162,14 +160,6 @@ def _pod_level_room(specs: Iterable[PodSpec], resource: str) -> Iterator[int]:
         if whole is not None and unset:
             taken = sum(container.requests.get(resource, 0) for container in spec.containers)
             yield max(0, whole - taken) // unset
-
-
-def _largest(amounts: Sequence[Resources]) -> Resources:
-    largest: Resources = {}
-    for amount in amounts:
-        for resource, value in amount.items():
-            largest[resource] = max(value, largest.get(resource, 0))
-    return largest
 
 
 def _times(amount: Resources, count: int) -> Resources:

@@ -190,3 +190,17 @@ def test_queries_do_not_grow_with_tenants(admin_client, prod, path):
         tenant(prod, name)
     settle(prod)
     assert queries() == few
+
+
+def test_awkward_text_is_refused_or_stays_text(api, admin_client, prod):
+    for text in ("\0", "<b>é", "9" * 5000):
+        for field in ("name", "contact", "selector", "namespaces"):
+            value = [text] if field == "namespaces" else text
+            assert api.patch(f"{TENANTS}web/", {field: value}).status_code == 400
+        assert "<b>é" not in admin_client.get(f"/{FEBRUARY}", {"tenant": text}).text
+        assert admin_client.get("/clusters/prod/tenants/web/", {"time_zone": text}).status_code == 200
+        assert admin_client.get("/clusters/prod/quotas/export/csv/", {"namespace": text}).status_code in (
+            200,
+            404,
+        )
+    assert api.get("clusters/prod/statements/2026-13/").status_code == 404
