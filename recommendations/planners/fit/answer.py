@@ -27,7 +27,10 @@ class WorkloadFit(msgspec.Struct, frozen=True):
 
     @property
     def obstacles(self) -> str:
-        return "; ".join(self.reasons + ([f"it would preempt {self.preemption}"] if self.preemption else []))
+        """The nearest misses; other pools' taints would bury them."""
+        return "; ".join(
+            self.reasons[:2] + ([f"it would preempt {self.preemption}"] if self.preemption else [])
+        )
 
 
 class FitAnswer(msgspec.Struct, frozen=True):

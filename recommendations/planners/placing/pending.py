@@ -37,7 +37,7 @@ def diagnose_pending(snapshot: Snapshot, policies: Policies) -> PendingReport:
     stuck = sum(
         len(found.pods) for found in diagnoses if found.explanation and not found.explanation.accepting
     )
-    why = f", {stuck:,} because no node accepts {'it' if stuck == 1 else 'them'}" if stuck else ""
+    why = f"; {stuck:,} {'fits' if stuck == 1 else 'fit'} nowhere" if stuck else ""
     return PendingReport(f"{waiting} waiting for a node{why}.", diagnoses)
 
 

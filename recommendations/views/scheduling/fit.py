@@ -32,10 +32,10 @@ VERDICTS = {
 class WorkloadTable(tables.Table):  # type: ignore[misc]
     name = columns.WordColumn("Workload")
     namespace = columns.WordColumn("Namespace")
-    size = columns.ProseColumn("Each pod", orderable=False)
+    size = columns.WordColumn("Each pod", orderable=False)
     replicas = columns.NumberColumn("Pods")
     placed = columns.NumberColumn("Fit today")
-    obstacles = columns.ProseColumn("Why not all")
+    obstacles = columns.ProseColumn("Nearest misses")
 
 
 class ManifestsForm(forms.Form):
