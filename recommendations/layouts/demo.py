@@ -1,7 +1,6 @@
 """The demo's placement plan and partitions."""
 
-from monitoring.models import Cluster, Tenant
-from monitoring.sources.demo.cluster import TEAMS
+from monitoring.models import Cluster
 from recommendations.models import Layout
 
 PLAN = """\
@@ -59,7 +58,5 @@ attributes:
 
 
 def add_layouts(cluster: Cluster) -> None:
-    for team in sorted({team for team, _ in TEAMS.values()}):
-        Tenant.objects.get_or_create(cluster=cluster, name=team, defaults={"selector": f"team={team}"})
     Layout.objects.create(cluster=cluster, kind=Layout.Kind.PLACEMENT, text=PLAN)
     Layout.objects.create(cluster=cluster, kind=Layout.Kind.PARTITIONS, text=PARTITIONS)

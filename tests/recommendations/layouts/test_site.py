@@ -5,9 +5,14 @@ import pytest
 import yaml
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from monitoring.collecting.publish import publish
+from monitoring.models import Cluster
+from monitoring.sources.demo.cluster import demo_snapshot
+from recommendations.layouts.demo import add_layouts
 from recommendations.models import Layout
+from recommendations.tenants.demo import add_tenants
 from tests.api_client import ApiClient
-from tests.builders import deployment, manifest, node, pod_spec
+from tests.builders import NOW, deployment, manifest, node, pod_spec
 from tests.stored import run_jobs, stored_cluster, tenant
 
 PLAN = """\
@@ -120,3 +125,14 @@ def test_partitions_through_the_api_and_on_the_page(cluster, admin, admin_client
     assert "Over their share: shop" in admin_client.get(f"{PAGE}partitions/").text
     assert "2 cores" in b"".join(admin_client.get(f"{PAGE}partitions/?export=csv&sort=-used")).decode()
     assert "quotas.yaml" in zipfile.ZipFile(io.BytesIO(api.get(f"{API}partitions/files/").content)).namelist()
+
+
+def test_the_demo_has_drift_a_tenant_over_its_share_and_files_for_both(db):
+    cluster = Cluster.objects.create(name="demo")
+    add_tenants(cluster)
+    add_layouts(cluster)
+    publish(cluster, demo_snapshot(NOW), NOW)
+    work()
+    for check in ("placement-drift", "daemonset-excluded", "partition-over-share"):
+        assert len(open_findings(cluster, check)) == 1, check
+    assert all(layout.files for layout in cluster.layouts.all())
