@@ -1,7 +1,6 @@
-"""The fleet overview and sign-in."""
+"""The fleet overview."""
 
 import django_tables2 as tables
-from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponseBase
 from django.template.loader import render_to_string
 from django.urls import path
@@ -42,8 +41,4 @@ def fleet(request: HttpRequest) -> HttpResponseBase:
     return render_page(request, "pages/fleet.html", context)
 
 
-urlpatterns = [
-    path("", fleet, name="fleet"),
-    path("login/", LoginView.as_view(template_name="pages/login.html"), name="login"),
-    path("logout/", LogoutView.as_view(), name="logout"),
-]
+urlpatterns = [path("", fleet, name="fleet")]

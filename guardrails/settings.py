@@ -7,6 +7,8 @@ import environ
 import platformdirs
 
 from guardrails.keys import key
+from guardrails.sign_in_settings import *  # noqa: F403
+from guardrails.sign_in_settings import SIGN_IN_APPS, SIGN_IN_MIDDLEWARE
 from monitoring.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 
 env = environ.Env()
@@ -39,6 +41,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    *SIGN_IN_APPS,
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -53,6 +56,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    *SIGN_IN_MIDDLEWARE,
 ]
 ROOT_URLCONF = "guardrails.urls"
 TEMPLATES = [

@@ -21,7 +21,7 @@ class AccountSerializer(serializers.ModelSerializer[User]):
 
     class Meta:
         model = User
-        fields = ["username", "site_admin", "email", "wants_digest"]
+        fields = ["username", "site_admin", "email", "time_zone", "wants_digest"]
         read_only_fields = ["username"]
 
 
@@ -45,7 +45,7 @@ class Account(Endpoint):
         return Response(AccountSerializer(self.user).data)
 
     def patch(self, request: Request) -> Response:
-        """Change your address, or whether you get the daily digest."""
+        """Change your address or time zone, or whether you get the daily digest."""
         User.objects.filter(pk=self.user.pk).update(**self.validated(AccountSerializer))
         self.user.refresh_from_db()
         return self.get(request)
@@ -56,8 +56,12 @@ class OwnTokens(Endpoint, generics.GenericAPIView[Token]):
     serializer_class = TokenSerializer
     filter_backends = (Ordering,)
 
+    @property
+    def holder(self) -> User:
+        return self.user
+
     def get_queryset(self) -> QuerySet[Token]:
-        return self.user.tokens.order_by("-created_at")
+        return self.holder.tokens.order_by("-created_at")
 
 
 class TokenList(OwnTokens, generics.ListAPIView[Token]):
@@ -67,9 +71,9 @@ class TokenList(OwnTokens, generics.ListAPIView[Token]):
         request=NewTokenSerializer,
         responses={201: inline_serializer("Secret", {"token": serializers.CharField()})},
     )
-    def post(self, request: Request) -> Response:
+    def post(self, request: Request, **path: int) -> Response:
         """Make a token. It is shown only here."""
-        secret = Token.issue(self.user, **self.validated(NewTokenSerializer))
+        secret = Token.issue(self.holder, **self.validated(NewTokenSerializer))
         return Response({"token": secret}, status.HTTP_201_CREATED)
 
 

@@ -9,8 +9,9 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from monitoring.accounts.roles import Audience
+from monitoring.api.listing import Ordering
 from monitoring.models import Cluster, User
-from monitoring.web.access import cluster_for, user_of
+from monitoring.web.access import cluster_for, site_admin, user_of
 
 M = TypeVar("M", bound=Model)
 
@@ -61,6 +62,15 @@ class VisibleList(VisibleRows[M], generics.ListAPIView[M]):
 
 class VisibleDetail(VisibleRows[M], generics.RetrieveAPIView[M]):
     filter_backends = ()
+
+
+class SiteRows(Endpoint, generics.GenericAPIView[M]):
+    # Rows of no cluster, which are for site admins alone.
+    filter_backends = (Ordering,)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        site_admin(request)
 
 
 class RowSerializer(serializers.ModelSerializer[M]):

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import monitoring.encryption
+import monitoring.models.accounts
 
 
 class Migration(migrations.Migration):
@@ -166,6 +167,15 @@ class Migration(migrations.Migration):
                     models.JSONField(blank=True, default=list, verbose_name="runtime owner names"),
                 ),
                 (
+                    "time_zone",
+                    models.CharField(
+                        default="UTC", max_length=64, validators=[monitoring.models.accounts.validate_zone]
+                    ),
+                ),
+                ("oidc_identity", models.TextField(default="", editable=False)),
+                ("oidc_groups", models.JSONField(default=list, editable=False)),
+                ("admin_by_group", models.BooleanField(default=False, editable=False)),
+                (
                     "groups",
                     models.ManyToManyField(
                         blank=True,
@@ -188,13 +198,68 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "verbose_name": "user",
-                "verbose_name_plural": "users",
-                "abstract": False,
-            },
             managers=[
                 ("objects", django.contrib.auth.models.UserManager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CheckRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("check_name", models.CharField(max_length=40)),
+                ("at", models.DateTimeField()),
+                ("judged", models.BooleanField(default=True)),
+                ("unknown", models.IntegerField(default=0)),
+                ("missing", models.TextField(default="")),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="check_runs",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Container",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("namespace", models.TextField()),
+                ("workload_kind", models.TextField()),
+                ("workload_name", models.TextField()),
+                ("role", models.TextField()),
+                ("replicas", models.BigIntegerField()),
+                ("cpu_request_m", models.BigIntegerField(null=True)),
+                ("cpu_limit_m", models.BigIntegerField(null=True)),
+                ("cpu_ratio", models.FloatField(null=True)),
+                ("cpu_used_m", models.BigIntegerField(null=True)),
+                ("memory_request_bytes", models.BigIntegerField(null=True)),
+                ("memory_limit_bytes", models.BigIntegerField(null=True)),
+                ("memory_ratio", models.FloatField(null=True)),
+                ("memory_used_bytes", models.BigIntegerField(null=True)),
+                ("harm", models.FloatField(default=0)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="monitoring.cluster",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -791,6 +856,43 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="GroupRole",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("group", models.CharField(max_length=255)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("editor", "Editor"), ("admin", "Admin")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="monitoring.cluster",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="monitoring.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Grant",
             fields=[
                 (
@@ -807,6 +909,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("group", models.CharField(default="", max_length=255)),
                 (
                     "cluster",
                     models.ForeignKey(
@@ -972,78 +1075,23 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="CheckRun",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("check_name", models.CharField(max_length=40)),
-                ("at", models.DateTimeField()),
-                ("judged", models.BooleanField(default=True)),
-                ("unknown", models.IntegerField(default=0)),
-                ("missing", models.TextField(default="")),
-                (
-                    "cluster",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="check_runs",
-                        to="monitoring.cluster",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("cluster", "check_name"), name="check_run_name")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("oidc_identity", ""), _negated=True),
+                fields=("oidc_identity",),
+                name="user_identity",
+            ),
         ),
-        migrations.CreateModel(
-            name="Container",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.TextField()),
-                ("namespace", models.TextField()),
-                ("workload_kind", models.TextField()),
-                ("workload_name", models.TextField()),
-                ("role", models.TextField()),
-                ("replicas", models.BigIntegerField()),
-                ("cpu_request_m", models.BigIntegerField(null=True)),
-                ("cpu_limit_m", models.BigIntegerField(null=True)),
-                ("cpu_ratio", models.FloatField(null=True)),
-                ("cpu_used_m", models.BigIntegerField(null=True)),
-                ("memory_request_bytes", models.BigIntegerField(null=True)),
-                ("memory_limit_bytes", models.BigIntegerField(null=True)),
-                ("memory_ratio", models.FloatField(null=True)),
-                ("memory_used_bytes", models.BigIntegerField(null=True)),
-                ("harm", models.FloatField(default=0)),
-                (
-                    "cluster",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="monitoring.cluster",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(
-                        fields=["cluster", "namespace", "workload_name"],
-                        name="monitoring__cluster_cda38b_idx",
-                    )
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="checkrun",
+            constraint=models.UniqueConstraint(fields=("cluster", "check_name"), name="check_run_name"),
+        ),
+        migrations.AddIndex(
+            model_name="container",
+            index=models.Index(
+                fields=["cluster", "namespace", "workload_name"], name="monitoring__cluster_cda38b_idx"
+            ),
         ),
         migrations.AddConstraint(
             model_name="finding",

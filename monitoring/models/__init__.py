@@ -1,4 +1,4 @@
-from monitoring.models.accounts import Grant, Tenant, Token, User
+from monitoring.models.accounts import Grant, GroupRole, Tenant, Token, User
 from monitoring.models.cluster import Cluster, Source
 from monitoring.models.digest import DigestMark
 from monitoring.models.finding import CheckRun, Finding, FindingEvent
@@ -24,6 +24,7 @@ __all__ = [
     "Finding",
     "FindingEvent",
     "Grant",
+    "GroupRole",
     "Job",
     "Namespace",
     "Node",

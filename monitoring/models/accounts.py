@@ -6,11 +6,21 @@ from datetime import timedelta
 from typing import Self
 
 from django.contrib.auth.models import AbstractUser
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from monitoring.models.visibility import ClusterWideQuerySet
+from monitoring.errors import InputError
+from monitoring.models.visibility import AdministeredQuerySet, ClusterWideQuerySet
+from monitoring.time_zones import zone_of
+
+
+def validate_zone(name: str) -> None:
+    try:
+        zone_of(name)
+    except InputError as error:
+        raise ValidationError(str(error)) from None
 
 
 class User(AbstractUser):
@@ -19,6 +29,19 @@ class User(AbstractUser):
     wants_digest = models.BooleanField("send me the daily digest", null=True)  # null: only if an admin
     # Only a site admin sets these: they decide whose runtimes an editor may stop.
     owner_names = models.JSONField("runtime owner names", default=list, blank=True)
+    time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_zone])
+
+    # The provider's issuer and subject: the only thing by which a single sign-on finds its user.
+    oidc_identity = models.TextField(default="", editable=False)
+    oidc_groups = models.JSONField(default=list, editable=False)  # as of the last sign-in
+    admin_by_group = models.BooleanField(default=False, editable=False)  # `is_superuser` lasts no longer
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["oidc_identity"], condition=~Q(oidc_identity=""), name="user_identity"
+            )
+        ]
 
 
 class TenantQuerySet(ClusterWideQuerySet["Tenant"]):
@@ -43,6 +66,10 @@ class Tenant(models.Model):
         return self.name
 
 
+class GrantQuerySet(AdministeredQuerySet["Grant"]):
+    pass
+
+
 class Grant(models.Model):
     """A role in one tenant, or with no tenant in the whole cluster."""
 
@@ -55,9 +82,24 @@ class Grant(models.Model):
     cluster = models.ForeignKey("monitoring.Cluster", models.CASCADE, related_name="grants")
     tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, blank=True, related_name="grants")
     role = models.CharField(max_length=16, choices=Role, default=Role.VIEWER)
+    group = models.CharField(max_length=255, default="")  # that it came from; empty if made by hand
+
+    objects = GrantQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.user} as {self.role} of {self.tenant or self.cluster}"
+
+
+class GroupRole(models.Model):
+    """What the members of one of the provider's groups are granted. With no cluster, they are site admins."""
+
+    group = models.CharField(max_length=255)
+    cluster = models.ForeignKey("monitoring.Cluster", models.CASCADE, null=True, related_name="+")
+    tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+")
+    role = models.CharField(max_length=16, choices=Grant.Role)
+
+    def __str__(self) -> str:
+        return f"{self.group} as {self.role} of {self.tenant or self.cluster or 'the site'}"
 
 
 class Token(models.Model):

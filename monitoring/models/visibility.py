@@ -32,3 +32,10 @@ class NamespacedQuerySet(ClusterWideQuerySet[M]):
             cluster=OuterRef("cluster"), name=OuterRef(self.namespace_field), tenant__grants__user=user
         )
         return super().granted(user) | Q(Exists(owned))
+
+
+class AdministeredQuerySet(ClusterWideQuerySet[M]):
+    """Settings, which only the admins of their cluster see."""
+
+    def granted(self, user: "User") -> Q:
+        return Q(cluster__in=user.grants.filter(tenant=None, role="admin").values("cluster"))

@@ -66,6 +66,8 @@ def account_page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(user_of(request).tokens, pk=pk).delete()
+    user = user_of(request)
+    token = get_object_or_404(Token.objects.all() if user.is_superuser else user.tokens.all(), pk=pk)
+    token.delete()
     messages.success(request, "The token is revoked.")
-    return redirect("account")
+    return redirect("account") if token.user_id == user.pk else redirect("user", token.user_id)

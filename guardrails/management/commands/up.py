@@ -49,6 +49,13 @@ class Command(DatabaseCommand):
 
     def _listen(self, port: int) -> Any:
         try:
-            return waitress.create_server(application, host="127.0.0.1", port=port, threads=8, ident="")
+            return waitress.create_server(
+                application,
+                host="127.0.0.1",
+                port=port,
+                threads=8,
+                ident="",
+                clear_untrusted_proxy_headers=not settings.PROXIES,
+            )
         except (OSError, ValueError, OverflowError) as error:
             raise InputError(f"Cannot listen on port {port}: {error}. Choose another with --port.") from error
