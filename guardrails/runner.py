@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 
-from django.db import DatabaseError, close_old_connections
+from django.db import close_old_connections
 from django.utils import timezone
 
 from guardrails.child import work
@@ -18,6 +18,7 @@ from monitoring.registry import JobKind, Queue, job_kinds
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
+PAUSE_AFTER_ERROR_SECONDS = 5
 SLOTS: dict[Queue, int] = {"sample": 4, "collect": 3, "plan": 2, "act": 2, "notify": 1}
 
 
@@ -42,10 +43,10 @@ class Runner(threading.Thread):
             try:
                 self._collect_children()
                 self._start_due_jobs()
-            except (DatabaseError, OSError):
+            except Exception:  # if this thread ended, pages would be served while nothing is polled
                 logger.exception("Jobs could not be started")
                 close_old_connections()
-                self._stopping.wait(5)
+                self._stopping.wait(PAUSE_AFTER_ERROR_SECONDS)
 
     def stop(self) -> None:
         self._stopping.set()

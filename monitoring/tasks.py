@@ -20,7 +20,7 @@ def tick() -> None:
     for job in schedule.due(now).filter(Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER)):
         kind = kinds[job.kind]
         seconds = kind.deadline.total_seconds()
-        Job.objects.filter(pk=job.pk).update(sent_at=now)
+        Job.objects.filter(pk=job.pk, lease=None).update(sent_at=now)
         run.apply_async(
             [job.pk],
             queue=kind.queue,

@@ -13,6 +13,7 @@ from monitoring.checks.facts import Activity
 from monitoring.checks.runtimes import find_runtimes
 from monitoring.collecting import history, runtimes, sampling, snapshots
 from monitoring.collecting.publish import publish
+from monitoring.jobs.queue import job_key
 from monitoring.kube.codec import pack
 from monitoring.kube.pods import Ref
 from monitoring.kube.snapshot import Snapshot
@@ -42,6 +43,9 @@ def create() -> Cluster:
         for hook in area.demo:
             import_string(hook)(cluster)
     publish(cluster, snapshot, now)
+    # That was its first poll. A second one straight away would run every planner twice.
+    next_poll = now + timedelta(minutes=cluster.poll_minutes)
+    cluster.jobs.create(key=job_key("poll", cluster.pk), kind="poll", finished_at=now, due_at=next_poll)
     return cluster
 
 

@@ -1,9 +1,9 @@
 """Storing a dump as a cluster."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import msgspec
 from django.db import transaction
@@ -16,23 +16,32 @@ from monitoring.jobs.queue import ask
 from monitoring.jobs.running import Run
 from monitoring.kube import wording
 from monitoring.models import Cluster, Job, User
-from monitoring.sources.dumps import read_dumps
+from monitoring.sources.dumps import doubt_about_pods, read_dumps
 
 Upload = tuple[str, bytes]  # a file's name and content
 
 MAX_UPLOAD_BYTES = 256 * 2**20
 
 
-def import_dump(name: str, paths: Sequence[str], *, at: datetime | None = None) -> Cluster:
+def import_dump(
+    name: str,
+    paths: Sequence[str],
+    *,
+    at: datetime | None = None,
+    names: Mapping[str, str] | None = None,
+    confirm: Callable[[], None] = lambda: None,
+) -> Cluster:
     """Importing under the same name again replaces the state, and keeps the history."""
     _check_target(name)
     started_at = timezone.now()
-    dump = read_dumps(paths, at=at)
+    dump = read_dumps(paths, at=at, names=names)
     note = f"{wording.count(dump.files_read, 'file')} read, {dump.files_skipped} skipped"
+    if doubt := doubt_about_pods(dump.snapshot):
+        note += f". {doubt.removesuffix('.')}"
     with transaction.atomic():
         _check_target(name)
         cluster, _ = Cluster.objects.get_or_create(name=name, origin=Cluster.Origin.IMPORT)
-        publish(cluster, dump.snapshot, started_at, note=note)
+        publish(cluster, dump.snapshot, started_at, note=note, confirm=confirm)
     return cluster
 
 
@@ -54,19 +63,12 @@ def start_import(name: str, uploads: Sequence[Upload], *, by: User) -> Job:
 def import_job(run: Run) -> dict[str, str]:
     run.progress(0.1, "Reading the dump")
     with tempfile.TemporaryDirectory() as folder:
-        paths = []
+        names = {}
         for index, (name, content) in enumerate(msgspec.msgpack.decode(run.attachment, type=list[Upload])):
-            path = Path(folder, str(index), PurePath(name).name.lstrip(".")[-60:] or "dump")
-            path.parent.mkdir()
+            path = Path(folder, str(index))
             path.write_bytes(content)
-            paths.append(path)
-        try:
-            cluster = import_dump(run.arguments["name"], [str(path) for path in paths])
-        except InputError as error:
-            message = str(error)
-            for path in paths:
-                message = message.replace(str(path), path.name)
-            raise InputError(message) from error
+            names[str(path)] = name[-60:]
+        cluster = import_dump(run.arguments["name"], list(names), names=names, confirm=run.confirm)
     return {"cluster": cluster.name}
 
 

@@ -10,6 +10,7 @@ from monitoring import registry
 from monitoring.checks.base import Observation, Verdict
 from monitoring.checks.running import run_check
 from monitoring.collecting import findings, snapshots
+from monitoring.jobs.queue import enqueue
 from monitoring.jobs.running import Run
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster
@@ -42,6 +43,14 @@ def store_verdicts(cluster: Cluster, verdicts: dict[str, Verdict], at: datetime)
         findings.reconcile(cluster, name, verdict, at)
 
 
+def lock_for_verdicts(cluster: Cluster) -> None:
+    """If thresholds changed since `cluster` was read, its verdicts may overwrite better ones: judge again."""
+    judged_with = cluster.check_settings
+    cluster.lock()
+    if cluster.check_settings != judged_with:
+        enqueue("recheck", cluster)
+
+
 def run_slow_checks(run: Run) -> None:
     _rejudge(run, "plan")
 
@@ -57,5 +66,6 @@ def _rejudge(run: Run, *cadences: str) -> None:
         return
     verdicts = judge(cluster, snapshots.latest(cluster), *cadences)
     with transaction.atomic():
+        lock_for_verdicts(cluster)
         run.confirm()
         store_verdicts(cluster, verdicts, polled_at)

@@ -7,8 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from monitoring.collecting.publish import publish
-from monitoring.errors import ExplainedError
-from monitoring.jobs.running import Run
+from monitoring.jobs.running import Run, Stopped, explain
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster, Poll
 
@@ -19,11 +18,12 @@ def poll(cluster: Cluster, confirm: Callable[[], None] = lambda: None) -> Poll |
     cluster.require_pollable()
     started_at = timezone.now()
     try:
-        snapshot = _read(cluster, started_at)
-    except ExplainedError as error:
-        _record_failure(cluster, started_at, str(error))
+        return publish(cluster, _read(cluster, started_at), started_at, confirm=confirm)
+    except Stopped:
         raise
-    return publish(cluster, snapshot, started_at, confirm=confirm)
+    except Exception as error:
+        _record_failure(cluster, started_at, explain(error))
+        raise
 
 
 def poll_job(run: Run) -> None:

@@ -34,7 +34,7 @@ def publish(
     tables = state.tables_of(cluster, snapshot)
     packed = pack(snapshot)
     with transaction.atomic():
-        cluster.lock()
+        judging.lock_for_verdicts(cluster)
         confirm()
         if cluster.polled_at and cluster.polled_at > read_at:
             return None

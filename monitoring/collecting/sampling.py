@@ -39,7 +39,7 @@ def record(cluster: Cluster, snapshot: Snapshot) -> None:
 
 def sample_job(run: Run) -> None:
     cluster, now = run.cluster, timezone.now()
-    polled = snapshots.latest(cluster)
+    polled_at, polled = cluster.polled_at, snapshots.latest(cluster)
     sample = _read(cluster, polled, now)
     churn = interims.advance(cluster, polled, sample)
     read = {"NodeMetrics": sample.nodes, "PodMetrics": sample.pods}
@@ -55,7 +55,9 @@ def sample_job(run: Run) -> None:
         cluster.lock()
         run.confirm()
         state.refresh_node_usage(cluster, sample)
-        judging.store_verdicts(cluster, verdicts, now)
+        # Verdicts on the previous poll's nodes and pods would reopen what a newer poll has just resolved.
+        if cluster.polled_at == polled_at:
+            judging.store_verdicts(cluster, verdicts, now)
 
 
 def recent_node_usage(cluster: Cluster, snapshot: Snapshot) -> RecentNodeUsage | None:

@@ -35,10 +35,11 @@ def enqueue(
     key = job_key(kind, cluster.pk if cluster else None, part)
     job, _ = Job.objects.get_or_create(key=key, defaults={"kind": kind, "cluster": cluster})
     row = Job.objects.filter(pk=job.pk)
-    row.filter(Q(due_at=None) | Q(due_at__gt=now)).update(due_at=now)
+    # This update holds the row, so no worker can claim it before the caller's changes are committed.
     row.update(
         arguments=arguments or {}, cancelled=False, **({"requested_by": by, "awaited": True} if by else {})
     )
+    row.filter(Q(due_at=None) | Q(due_at__gt=now)).update(due_at=now)
     return row.get()
 
 
@@ -74,7 +75,7 @@ def cancel(job: Job) -> None:
     row = Job.objects.filter(pk=job.pk)
     row.exclude(lease=None).update(cancelled=True, due_at=None)
     if row.filter(lease=None, due_at__lte=now).update(
-        cancelled=True, due_at=None, awaited=False, finished_at=now
+        cancelled=True, due_at=None, sent_at=None, awaited=False, finished_at=now
     ):
         JobAttachment.objects.filter(job=job).delete()
     job.refresh_from_db()

@@ -84,12 +84,20 @@ def execute(job_id: int) -> None:
     except Stopped:
         finish(job)
     except ExplainedError as error:
-        finish(job, error=str(error))
+        finish(job, error=explain(error))
     except Exception as error:
-        logger.exception("Job %s failed", job.key)
-        finish(job, error=f"An unexpected {type(error).__name__}; the server's log has the details.")
+        if Job.objects.filter(pk=job.pk).exists():  # else its cluster was removed while it ran
+            logger.exception("Job %s failed", job.key)
+            finish(job, error=explain(error))
     else:
         finish(job, result=result)
+
+
+def explain(error: Exception) -> str:
+    """What users may read: an unexpected error's own text can hold secrets."""
+    if isinstance(error, ExplainedError):
+        return str(error)
+    return f"An unexpected {type(error).__name__}; the server's log has the details."
 
 
 def _claim(job_id: int) -> Job | None:

@@ -2,12 +2,15 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Case, QuerySet, When
 
 from monitoring.jobs.queue import job_key
 from monitoring.jobs.running import finish, interval_of
 from monitoring.models import Cluster, Job
 from monitoring.registry import job_kinds
+
+INTERRUPTED = "The job was interrupted: its worker stopped, or it ran out of time."
 
 
 def due(now: datetime) -> QuerySet[Job]:
@@ -15,12 +18,18 @@ def due(now: datetime) -> QuerySet[Job]:
     _recover_lost(now)
     _arm_recurring(now)
     waiting = Job.objects.filter(due_at__lte=now, lease=None, kind__in=list(job_kinds()))
-    return waiting.only("kind", "awaited").order_by("-awaited", "due_at")
+    # A newly added cluster's plans must not wait for the demo's.
+    demo_last = Case(When(cluster__origin=Cluster.Origin.DEMO, then=1), default=0)
+    return waiting.only("kind", "awaited").order_by("-awaited", demo_last, "due_at")
 
 
 def _recover_lost(now: datetime) -> None:
-    for job in Job.objects.filter(lease_until__lt=now):
-        finish(job, error="The job was interrupted: its worker stopped, or it ran out of time.", lost=True)
+    expired = Job.objects.filter(lease_until__lt=now)
+    for pk in list(expired.values_list("pk", flat=True)):
+        with transaction.atomic():
+            # A worker in a long transaction looks lost until it commits, so look again under the lock.
+            if job := expired.select_for_update().filter(pk=pk).first():
+                finish(job, error=INTERRUPTED, lost=True)
 
 
 def _arm_recurring(now: datetime) -> None:

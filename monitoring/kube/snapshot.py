@@ -40,7 +40,9 @@ class Snapshot(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
     claims: tuple[Claim, ...] = ()
     usage: Sample = Sample()
     gaps: dict[str, Gap] = {}  # by Kubernetes kind, such as "PodDisruptionBudget" or "PodMetrics"
-    only_namespaces: tuple[str, ...] | None = None  # set when the credentials see only these
+    only_namespaces: tuple[str, ...] | None = (
+        None  # set when the credentials see, or the dump holds, only these
+    )
 
     def knows(self, *kinds: str) -> bool:
         return not any(kind in self.gaps for kind in kinds)

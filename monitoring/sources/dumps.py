@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from monitoring.errors import InputError
 from monitoring.kube.assembly import Assembly
@@ -25,6 +26,8 @@ _BUNDLE_KINDS = {kind.plural: kind for kind in KINDS.values() if not kind.name.e
     "pvs": KINDS["PersistentVolume"],
     "pvcs": KINDS["PersistentVolumeClaim"],
 }
+_GATHERED_PLACE = re.compile(r"(?:^|/)namespaces/([^/]+)/(?:core/pods|pods/[^/]+/[^/]+)\.yaml$")
+_NAMESPACES_BY_DEFAULT = 2  # without -A, `kubectl get` reads one, and `cluster-info dump` adds kube-system
 
 
 class Dump(NamedTuple):
@@ -38,17 +41,44 @@ def read_dumps(
 ) -> Dump:
     """Read files, folders, archives and `-` as one cluster. `names` gives errors an upload's own name."""
     assembly, read, skipped = Assembly(at), 0, 0
+    gathered: set[str] = set()
     shown = {"-": "standard input", **(names or {})}
     for path in dict.fromkeys(paths):
         name, read_before = shown.get(path, path), read
         for file in files_in(path, name):
             if _add_file(assembly, file):
                 read += 1
+                gathered.update(_GATHERED_PLACE.findall(file.name))
             else:
                 skipped += 1
         if read == read_before:
             raise InputError(f"{name}: holds no Kubernetes objects as JSON or YAML")
-    return Dump(assembly.snapshot(assembly.absent_kinds()), read, skipped)
+    snapshot = assembly.snapshot(assembly.absent_kinds())
+    if _is_platform_only(snapshot, gathered):
+        snapshot = replace(snapshot, only_namespaces=tuple(sorted(gathered)))
+    return Dump(snapshot, read, skipped)
+
+
+def _is_platform_only(snapshot: Snapshot, gathered: set[str]) -> bool:
+    """A must-gather has every node, but the pods of OpenShift's own namespaces and few others."""
+    platform = sum(namespace.startswith("openshift-") for namespace in gathered)
+    return platform > len(gathered) / 2 and all(pod.namespace in gathered for pod in snapshot.pods)
+
+
+def doubt_about_pods(snapshot: Snapshot) -> str:
+    """Why totals per node may be too low. Most dumps don't say what they left out."""
+    if not snapshot.nodes:
+        return ""
+    if not snapshot.knows_node_load:
+        cause = "Only some namespaces' pods are" if snapshot.knows("Pod") else "No pods are"
+        return f"{cause} in the dump, so totals per node are unknown. Add `kubectl get pods -A -o json`."
+    namespaces = sorted({pod.namespace for pod in snapshot.pods})
+    if 0 < len(namespaces) <= _NAMESPACES_BY_DEFAULT:
+        return (
+            f"All pods are in {' and '.join(namespaces)}. "
+            "If the dump was taken without --all-namespaces, totals per node are too low."
+        )
+    return ""
 
 
 def read_manifests(text: str, source: str = "manifests") -> Snapshot:

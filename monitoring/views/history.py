@@ -15,8 +15,6 @@ from monitoring.web.load import UNITS
 
 PERIODS = {1: "1 day", 7: "7 days", 30: "30 days"}
 DEFAULT_DAYS = 7
-# A limit far above the rest would flatten them, so it starts switched off.
-LIMIT_SHOWN_UP_TO = 3
 
 
 @dataclass(frozen=True)
@@ -33,22 +31,16 @@ def _chart(usage: UsageOverTime, resource: str, title: str, empty: str) -> chart
         ("mean", "used", {}),
         ("requested", "requested", {"shape": "hv"}),
         ("allocatable", "text", {"shape": "hv", "dash": "dash", "width": 1}),
-        ("limit", "limit", {"shape": "hv", "dash": "dot"}),
     ]
     lines: list[charts.Trace] = []
-    highest = 0.0
     for measure, role, style in styles:
         values = getattr(usage, f"{resource}_{measure}_{UNITS[resource]}")
-        top = max((value for value in values if value is not None), default=None)
-        if top is None:
+        if all(value is None for value in values):
             continue
         line = charts.line(measure.capitalize(), usage.hours, values, role, per, **style)
         if measure == "peak":
             line |= {"fill": "tozeroy", "fillcolor": "@band"}
-        if measure == "limit" and top > LIMIT_SHOWN_UP_TO * highest:
-            line["visible"] = "legendonly"
         lines.append(line)
-        highest = max(highest, top)
     note = "By the hour, in UTC" if usage.has_usage else "Usage is unknown"
     return charts.time_chart(title, unit, lines, note=note if lines else "", empty=empty)
 

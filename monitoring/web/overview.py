@@ -170,7 +170,8 @@ def _worst_by(findings: FindingQuerySet, field: str, limit: int) -> dict[object,
 def missing_data(cluster: Cluster) -> list[str]:
     notes = []
     if cluster.only_namespaces is not None:
-        notes.append("The credentials see only some namespaces, so node totals are unavailable.")
+        source = "dump holds" if cluster.origin == "import" else "credentials see"
+        notes.append(f"The {source} only some namespaces, so node totals are unavailable.")
     if lacking := METRICS_KINDS & cluster.gaps.keys():
         whose = "Usage" if lacking == METRICS_KINDS else f"{lacking.pop().removesuffix('Metrics')} usage"
         cause = (

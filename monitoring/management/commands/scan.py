@@ -21,6 +21,7 @@ from monitoring.kube.nodes import Node
 from monitoring.kube.resources import CPU, MEMORY, NANOCORES_PER_MILLICORE, PODS
 from monitoring.kube.snapshot import Snapshot
 from monitoring.management.offline import DumpCommand
+from monitoring.sources.dumps import doubt_about_pods
 
 SHOWN_PER_CHECK = 10
 SHOWN_NODES = 30
@@ -81,6 +82,8 @@ class Command(DumpCommand):
             self._say_findings(found, None if options["all"] else SHOWN_PER_CHECK)
         for name, missing in lacking.items():
             self.warn(f"{name} was {'partly' if verdicts[name].judged else 'not'} judged. {missing}")
+        if options["dumps"] and (doubt := doubt_about_pods(snapshot)):
+            self.warn(doubt)
         if options["fail_on"] and found and found[0][1].severity >= Severity[options["fail_on"].upper()]:
             self.fail()
 

@@ -83,3 +83,17 @@ def test_a_live_cluster(control_plane, capsys):
     result = json.loads(capsys.readouterr().out)
     assert [(row["name"], row["cpu_requested_m"]) for row in result["nodes"]] == [("a", 200)]
     assert [(row["check"], row["name"]) for row in result["findings"]] == [("limit-ratio", "web")]
+
+
+def test_a_dump_of_one_namespace_is_doubted(dump, capsys):
+    call_command("scan", dump)
+    assert "All pods are in default. If the dump was taken without" in capsys.readouterr().err
+
+
+def test_nodes_without_pods_are_not_taken_for_empty(tmp_path, capsys):
+    (tmp_path / "nodes.json").write_text(json.dumps(as_list(node("a"), node("b"))))
+    call_command("scan", str(tmp_path), "--format", "json")
+    out, err = capsys.readouterr()
+    result = json.loads(out)
+    assert ([row["all_pods_known"] for row in result["nodes"]], result["findings"]) == ([False, False], [])
+    assert "No pods are in the dump" in err

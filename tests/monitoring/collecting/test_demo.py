@@ -1,12 +1,14 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.utils import timezone
 
 from guardrails.areas.findings import AREA
 from monitoring.checks.base import Observation
 from monitoring.checks.running import run_check
 from monitoring.collecting import demo, history
 from monitoring.collecting.polling import poll
+from monitoring.jobs import schedule
 from monitoring.jobs.queue import enqueue
 from monitoring.kube.pods import Ref
 from monitoring.models import Cluster
@@ -50,6 +52,7 @@ def test_the_demo_has_a_past_and_one_of_every_problem_which_stay_put(db):
     assert {name for _, name in before} == OURS
     assert set(cluster.runtimes.values_list("state", flat=True)) == {"active", "idle", "idle-by-usage"}
     assert cluster.snapshots.count() == 8
+    assert not schedule.due(timezone.now()).filter(kind="poll", cluster=cluster)
     growing = history.chart_data(
         cluster, Series.of_workload(Ref("warehouse", "StatefulSet", "query-worker")), 31
     )

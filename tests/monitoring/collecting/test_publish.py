@@ -1,12 +1,15 @@
+import json
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from monitoring.checks.base import Check, Settings
-from monitoring.collecting import clusters, snapshots
+from monitoring.collecting import clusters, importing, polling, sampling, snapshots, state
 from monitoring.collecting.publish import publish
+from monitoring.jobs import queue
 from monitoring.jobs.running import Stopped
+from monitoring.kube.metrics import Sample
 from monitoring.kube.resources import GIB
 from monitoring.models import Cluster, Finding, Namespace, Node, Pod, Workload
 from monitoring.registry import Area, checks
@@ -115,3 +118,53 @@ def test_a_tenant_sees_its_namespaces_in_its_cluster_only():
     assert set(Finding.objects.visible_to(viewer).values_list("cluster", "namespace")) == own
     assert not Node.objects.visible_to(viewer)
     assert not Finding.objects.visible_to(member("outsider"))
+
+
+def meanwhile(monkeypatch, module, name, action):
+    """Runs `action` just before the function's next call."""
+    function = getattr(module, name)
+
+    def interrupted(*arguments, **options):
+        monkeypatch.setattr(module, name, function)
+        action()
+        return function(*arguments, **options)
+
+    monkeypatch.setattr(module, name, interrupted)
+
+
+def test_thresholds_changed_during_a_poll_are_not_undone_by_it(monkeypatch):
+    objects = b.node("n1"), b.deployment("web", on=["n1"], cpu="100m", cpu_limit="8")
+    cluster, check = stored_cluster(*objects), checks()["limit-ratio"]
+
+    def relax():
+        clusters.configure_check(cluster, check, check.settings(cpu_ratio=100))
+        run_jobs("recheck")
+
+    meanwhile(monkeypatch, state, "tables_of", relax)
+    stored_cluster(*objects)
+    run_jobs("recheck")
+    assert cluster.findings.get(check_name="limit-ratio").status == "resolved"
+
+
+def test_a_sample_does_not_overrule_a_poll_published_meanwhile(monkeypatch):
+    cluster = stored_cluster(b.node("gone"), origin="demo")
+    poll_began = timezone.now()
+    monkeypatch.setattr(sampling, "_read", lambda *_: Sample())
+    meanwhile(monkeypatch, sampling, "_read", lambda: stored_cluster(b.node("n1"), at=poll_began))
+    queue.enqueue("sample", cluster)
+    assert [job.state for job in run_jobs("sample")] == ["done"]
+    assert cluster.check_runs.get(check_name="node-overload").at == poll_began
+
+
+def test_a_poll_that_fails_unexpectedly_is_in_the_history(monkeypatch):
+    cluster = stored_cluster(b.node("n1"))
+    monkeypatch.setattr(polling, "_read", lambda *_: {}["secret"])
+    with pytest.raises(KeyError):
+        polling.poll(cluster)
+    assert cluster.polls.latest("started_at").error.startswith("An unexpected KeyError;")
+
+
+def test_a_cancelled_import_stores_nothing(admin, monkeypatch):
+    job = importing.start_import("site", [("nodes.json", json.dumps(b.node("n1")).encode())], by=admin)
+    meanwhile(monkeypatch, importing, "read_dumps", lambda: queue.cancel(job))
+    assert ([job.state for job in run_jobs("import")], Cluster.objects.count()) == (["cancelled"], 0)

@@ -1,8 +1,11 @@
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
+from guardrails import runner
 from monitoring.errors import SourceError
 from monitoring.jobs import queue, running, schedule
 from monitoring.models import Cluster, Job
@@ -131,6 +134,12 @@ def test_someone_waiting_goes_first(cluster, admin):
     assert schedule.due(timezone.now())[0] == asked
 
 
+def test_the_demo_goes_last(cluster):
+    demo = Cluster.objects.create(name="demo", origin="demo")
+    queued = [queue.enqueue("plain", each) for each in (demo, None, cluster)]
+    assert list(schedule.due(timezone.now()).filter(kind="plain")) == [*queued[1:], queued[0]]
+
+
 def test_cancel_stops_a_queued_and_a_running_job(admin):
     queued = queue.ask("plain", None, by=admin, attachment=b"token")
     queue.cancel(queued)
@@ -147,3 +156,54 @@ def test_an_attachment_is_encrypted_and_deleted_afterwards(admin):
     assert b"bearer-token" not in bytes(job.attachment.sealed)
     assert run_with(job, lambda run: run.attachment.decode()).result == "bearer-token"
     assert not JobAttachment.objects.exists()
+
+
+@contextmanager
+def after_first(verb, action):
+    """Lets another process's step fall between two of our statements."""
+    pending = [action]
+
+    def intercept(execute, sql, *arguments):
+        if pending == [None]:
+            pending.clear()
+            action()
+        elif pending and sql.startswith(verb):
+            pending[0] = None
+        return execute(sql, *arguments)
+
+    with connection.execute_wrapper(intercept):
+        yield
+    assert not pending
+
+
+def test_a_request_is_not_lost_to_a_worker_that_claims_the_job_meanwhile(cluster):
+    job = queue.enqueue("plain", cluster, {"size": "old"})
+    claimed = []
+    with after_first("UPDATE", lambda: claimed.append(running._claim(job.pk))):
+        queue.enqueue("plain", cluster, {"size": "new"})
+    assert claimed[0].arguments == {"size": "new"}
+
+
+def test_a_lease_renewed_at_the_last_moment_is_kept(cluster):
+    job = running._claim(queue.enqueue("plain", cluster).pk)
+    running.expire_lease(job.pk)
+    with after_first("SELECT", running.Run(job).confirm):
+        schedule.due(timezone.now() + timedelta(seconds=1))
+    job.refresh_from_db()
+    assert (job.state, job.error) == ("running", "")
+
+
+def test_removing_a_cluster_under_its_job_is_no_error(cluster, caplog):
+    calls.append(lambda run: (cluster.delete(), run.cluster.lock()))
+    running.execute(queue.enqueue("plain", cluster).pk)
+    assert (calls, caplog.text) == ([], "")
+
+
+def test_the_embedded_runner_outlives_any_error(monkeypatch, caplog):
+    embedded = runner.Runner()
+    turns = [lambda: {}["fault"], embedded._stopping.set]
+    monkeypatch.setattr(runner, "PAUSE_AFTER_ERROR_SECONDS", 0)
+    monkeypatch.setattr(runner, "close_old_connections", lambda: None)
+    monkeypatch.setattr(embedded, "_start_due_jobs", lambda: turns.pop(0)())
+    embedded.run()
+    assert (turns, "KeyError" in caplog.text) == ([], True)

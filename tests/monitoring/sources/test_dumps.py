@@ -10,7 +10,7 @@ import yaml
 
 from monitoring.errors import InputError
 from monitoring.sources import dump_files
-from monitoring.sources.dumps import read_dumps, read_manifests
+from monitoring.sources.dumps import doubt_about_pods, read_dumps, read_manifests
 from tests import builders as b
 
 NODES = [b.node("a"), b.node("b")]
@@ -184,3 +184,19 @@ spec:
     assert (web.ref.namespace, web.replicas, web.template.spec.requests) == ("default", 3, {"cpu": 500})
     with pytest.raises(InputError, match="document 1 has no apiVersion"):
         read_manifests(text.replace("apiVersion: apps/v1", ""))
+
+
+def test_a_must_gather_alone_leaves_node_totals_unknown(tmp_path):
+    dns = b.pod("dns", namespace="openshift-dns", node="a")
+    gathered = {
+        "image/cluster-scoped-resources/core/nodes/a.yaml": yaml.safe_dump(NODES[0]),
+        "image/namespaces/openshift-dns/core/pods.yaml": yaml.safe_dump(typed([dns])),
+    }
+    folder = write(tmp_path, gathered)
+    alone = read_dumps([folder]).snapshot
+    assert (alone.knows_node_load, alone.only_namespaces) == (False, ("openshift-dns",))
+    assert "totals per node are unknown" in doubt_about_pods(alone)
+
+    write(tmp_path, {"pods.json": json.dumps(b.as_list(dns, PODS, b.pod("db", namespace="data")))})
+    whole = read_dumps([folder]).snapshot
+    assert (whole.knows_node_load, doubt_about_pods(whole)) == (True, "")

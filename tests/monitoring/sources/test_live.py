@@ -95,14 +95,24 @@ def test_kubectl_output_reads_as_the_poll_does(plane, output, tmp_path):
     )
 
 
-def test_the_documented_recipe_reads_everything_and_nothing_more(plane, tmp_path):
-    manual = (ROOT / "docs/connecting.md").read_text()
-    recipe = re.search(r"## A service account and its token.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
-    (tmp_path / "deploy").symlink_to(ROOT / "deploy")
+def follow_recipe(manual, plane, folder):
+    recipe = re.search(r"```sh\n(.*?)```", (ROOT / "docs" / manual).read_text(), re.DOTALL)[1]
     path = f"{Path(find_program('kubectl', '')).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {"PATH": path, "HOME": str(tmp_path), "KUBECONFIG": str(plane.kubeconfig)}
+    environment = {"PATH": path, "HOME": str(folder), "KUBECONFIG": str(plane.kubeconfig)}
+    subprocess.run(["sh", "-ec", recipe], cwd=folder, env=environment, check=True, timeout=120)
+
+
+def test_the_documented_dump_holds_the_pods_and_their_usage(plane, tmp_path):
+    follow_recipe("dumps.md", plane, tmp_path)
+    dump, live = read_dumps([str(tmp_path / "dump")]).snapshot, read_cluster(connect(plane), timeout=MINUTE)
+    assert (dump.pods, dump.usage.nodes, dump.usage.pods) == (live.pods, live.usage.nodes, live.usage.pods)
+    assert dump.usage.pods
+
+
+def test_the_documented_recipe_reads_everything_and_nothing_more(plane, tmp_path):
+    (tmp_path / "deploy").symlink_to(ROOT / "deploy")
     plane.start_controllers("serviceaccount-token")
-    subprocess.run(["sh", "-ec", recipe], cwd=tmp_path, env=environment, check=True, timeout=120)
+    follow_recipe("connecting.md", plane, tmp_path)
     plane.stop_controllers()
     plane.wait_until_allowed("system:serviceaccount:cluster-guardrails:guardrails", "list", "pods")
 
