@@ -94,8 +94,12 @@ class Command(SimulatingCommand):
     def _plan(
         self, snapshot: Snapshot, catalog: Catalog | None, options: Options, policies: Policies
     ) -> Rightscaling:
+        said = set()
+
         def progress(done: float, step: str) -> None:
-            self.warn(f"{step}...")
+            if step not in said:
+                said.add(step)
+                self.warn(f"{step}...")
 
         if snapshot.nodes:
             return plan_cluster(snapshot, catalog, options, policies=policies, progress=progress)

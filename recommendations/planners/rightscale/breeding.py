@@ -21,7 +21,7 @@ class Breeder:
         """A few untried mixes under this price: those with most to spare."""
         part = self._part
         size = self.random.choice((_PICKED * 2, _LITTER, _LITTER * 2))
-        part.effort.spent += _EFFORT_PER_MIX * size
+        part.effort.spend(_EFFORT_PER_MIX * size)
         # Some litters start afresh, and some have the same nodes in every zone: mutations rarely get there.
         fresh = self.random.random() < _FRESH / part.endings
         step = len(part.market.zones) if self.random.random() < _EVEN / part.endings else 1

@@ -72,7 +72,8 @@ class Drafter:
         plain, dedicated, done = {}, {}, 0.0
         for key, weight in weights.items():
             search, share = self._searches[key], weight / sum(weights.values())
-            progress(done, f"Searching for the nodes of pool {self.sections[key].model.pool}")
+            step = f"Searching for the nodes of pool {self.sections[key].model.pool}"
+            self.announce(progress, step, done, share, share * effort)
             split = self._dedicated(search, share * effort)
             # A plan without patches that is far behind won't be shown, so it isn't worth improving.
             if not (split and self.options.dedicate and split.cost * _WASTEFUL < self._plain(search).cost):
@@ -81,6 +82,16 @@ class Drafter:
             if split and split.cost < _WORTH_PATCHING * plain[key].cost:
                 dedicated[key] = split
         return plain, dedicated
+
+    def announce(self, progress: Progress, step: str, done: float, share: float, effort: float) -> None:
+        """Report a step now and as it goes. It is `share` of the whole, and should take about `effort`."""
+        start = self.effort.spent
+
+        def report() -> None:
+            progress(done + share * min(1.0, (self.effort.spent - start) / effort), step)
+
+        self.effort.watcher = report
+        report()
 
     def settle(self, drafts: dict[str, Draft]) -> tuple[Draft, Outcome]:
         """All sections together, made safer until they pass."""

@@ -6,13 +6,14 @@ from datetime import timedelta
 from monitoring.errors import InputError
 from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.rightscale.additions import with_additions
+from recommendations.planners.rightscale.checking import ORDERS
 from recommendations.planners.rightscale.drafting import Drafter, Progress
 from recommendations.planners.rightscale.inventory import take_inventory
 from recommendations.planners.rightscale.options import DEFAULT_OPTIONS, Options
 from recommendations.planners.rightscale.plan import NoPlanError, Rightscaling
 from recommendations.planners.rightscale.report import write_up
 from recommendations.planners.rightscale.sections import IMAGINED
-from recommendations.planners.rightscale.trials import Effort
+from recommendations.planners.rightscale.trials import Effort, run_effort
 from recommendations.prices.catalog import Catalog
 from recommendations.prices.estimates import DEFAULT_RATES, Rates, estimated_catalog
 from recommendations.scheduler.policies import DEFAULT_POLICIES, Policies
@@ -41,19 +42,19 @@ def plan_cluster(
     plain, dedicated = drafter.draft(
         lambda done, step: progress(0.7 * done, step), drafter.inventory.sections
     )
-    second = None
+    second, check = None, 2 * ORDERS * run_effort(len(snapshot.pods), len(snapshot.nodes))
     saved = sum(plain[key].cost - draft.cost for key, draft in dedicated.items())
     if dedicated and (
         options.dedicate or saved > (1 - _WORTH_A_SECOND_PLAN) * sum(d.cost for d in plain.values())
     ):
-        progress(0.7, "Checking the dedicated groups in random arrival orders")
+        drafter.announce(progress, "Checking the dedicated groups in random arrival orders", 0.7, 0.1, check)
         try:
             second = write_up(drafter, *drafter.settle(plain | dedicated), rates)
         except NoPlanError as error:
             drafter.inventory.notes.append(f"Dedicated groups don't work here: {error}.")
     if second and options.dedicate:
         return Rightscaling(second)
-    progress(0.8, "Checking the plan in random arrival orders")
+    drafter.announce(progress, "Checking the plan in random arrival orders", 0.8, 0.2, check)
     first = write_up(drafter, *drafter.settle(plain), rates)
     return Rightscaling(first, second if second and second.hourly_cost < first.hourly_cost else None)
 

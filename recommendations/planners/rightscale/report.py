@@ -158,6 +158,8 @@ def _notes(drafter: Drafter, groups: Sequence[Group], unpriced: Sequence[str]) -
         if idle := commitment.count - sum(group.count for group in own):
             yield f"{idle:,} committed {commitment.instance_type} stay unused, and are not in the cost."
     yield from _section_notes(drafter)
+    if selected := ", ".join(dict.fromkeys(_selected_by_managed_label(drafter.inventory))):
+        yield f"Point pods at the new groups where they select a label that the platform sets: {selected}."
 
 
 def _section_notes(drafter: Drafter) -> Iterator[str]:
@@ -174,10 +176,10 @@ def _section_notes(drafter: Drafter) -> Iterator[str]:
             yield f"Pool {pool} is bought as it is today: its pods or taints depend on that."
         if section.model.os == "windows":
             yield f"Pool {pool} is priced without Windows licences."
-        known = inventory.snapshot.pool_by_name.get(pool)
-        if (
-            known
-            and known.label in required_keys(pod.spec for pod in section.pods)
-            and is_managed(known.label)
-        ):
-            yield f"Pods select {known.label}={pool}, which the platform sets: point them at the new groups."
+
+
+def _selected_by_managed_label(inventory: Inventory) -> Iterator[str]:
+    for section in inventory.sections:
+        pool = inventory.snapshot.pool_by_name.get(section.model.pool)
+        if pool and is_managed(pool.label) and pool.label in required_keys(pod.spec for pod in section.pods):
+            yield f"{pool.label}={pool.name}"

@@ -92,16 +92,21 @@ def split_into_sections(nodes: Iterable[Node], required_keys: set[str]) -> list[
     pools = defaultdict(list)
     for node in sorted(nodes, key=lambda node: node.name):
         pools[node.pool].append(node)
-    sections: dict[str, Section] = {}
+    sections = []
     for pool, members in sorted(pools.items()):
         telling = _telling_keys(members, required_keys)
+        kinds: dict[str, dict[str, list[Node]]] = defaultdict(lambda: defaultdict(list))
         for node in members:
             cards = gpus(size_of(node)) > 0, node.gpu_model
-            taints = sorted(map(str, _lasting_taints(node)))
-            kind = node.os, node.arch, node.spot, cards, taints, [node.labels.get(key) for key in telling]
-            key = f"{pool}/{crc32(repr(kind).encode()):08x}"
-            sections.setdefault(key, Section(key, [])).nodes.append(node)
-    return list(sections.values())
+            kind = node.os, node.arch, node.spot, cards, sorted(map(str, _lasting_taints(node)))
+            kinds[repr(kind)][repr([(key, node.labels.get(key)) for key in telling])].append(node)
+        for name, by_labels in kinds.items():
+            # Keys tie a plan to other snapshots, so one relabelled node must not change that of the rest.
+            commonest = max(by_labels.values(), key=len)
+            for own, alike in by_labels.items():
+                described = name if alike is commonest else name + own
+                sections.append(Section(f"{pool}/{crc32(described.encode()):08x}", alike))
+    return sections
 
 
 def _telling_keys(nodes: Sequence[Node], required_keys: set[str]) -> list[str]:

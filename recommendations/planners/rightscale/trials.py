@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from math import inf
@@ -17,6 +17,7 @@ from recommendations.scheduler.simulator import Run, Simulator
 
 # Effort is counted in nodes looked at for a pod. Setting up costs as much as this many looks.
 _PER_POD, _PER_RUN, _PER_FLEET, _PER_NODE = 15, 5_000, 25_000, 120
+_PER_REPORT = 40_000_000
 _THREADS = min(4, os.cpu_count() or 1)
 _RUNS_ALONE, _BATCH, _WORTH_A_THREAD = 6, 8, 30_000  # most fleets that fail do so at once
 
@@ -27,7 +28,14 @@ class Effort:
 
     deadline: float = inf  # by time.monotonic
     spent: int = 0
+    watcher: Callable[[], None] | None = None  # called about once a second of work
     ran_out_of_time: bool = field(default=False, init=False)
+
+    def spend(self, amount: int) -> None:
+        reports_due = (self.spent + amount) // _PER_REPORT - self.spent // _PER_REPORT
+        self.spent += amount
+        if reports_due and self.watcher:
+            self.watcher()
 
     def is_below(self, limit: float) -> bool:
         if self.spent < limit and time.monotonic() > self.deadline:
@@ -76,7 +84,7 @@ class Trial:
         each = run_effort(len(self._load.pods), len(self._nodes), endings)
         alone = _RUNS_ALONE if each > _WORTH_A_THREAD else len(seeds)
         for seed in seeds[:alone]:
-            self._load.effort.spent += each
+            self._load.effort.spend(each)
             yield seed, self._failures(self._start_for(seed), seed, endings)
         if not (rest := seeds[alone:]):
             return
@@ -86,7 +94,7 @@ class Trial:
                 runs = [
                     threads.submit(self._failures, self._start_for(seed), seed, endings) for seed in batch
                 ]
-                self._load.effort.spent += each * len(batch)
+                self._load.effort.spend(each * len(batch))
                 yield from zip(batch, [run.result() for run in runs], strict=True)
 
     def _start_for(self, seed: int) -> Run:
@@ -109,7 +117,7 @@ class Trial:
         if loss not in self._starts:
             load = self._load
             nodes = [node for node in self._nodes if node.name not in self._losses[loss]]
-            load.effort.spent += _PER_FLEET + _PER_NODE * len(nodes)
+            load.effort.spend(_PER_FLEET + _PER_NODE * len(nodes))
             simulator = Simulator(load.demand, nodes, load.daemons)
             run = self._starts[loss] = simulator.start()
             if load.kept_pods:

@@ -52,6 +52,8 @@ def hold_over_window(
     groups, moments, held = list(plan.groups), list[_Moment](), list[Counter[object]]()
     homes = {ref: name for name, refs in plan.dedicated.items() for ref in refs}
     for snapshot in snapshots:
+        if not (snapshot.knows_node_load and snapshot.nodes_by_pool):
+            continue
         progress(min(1.0, len(moments) / expected), "Checking the plan against the window's snapshots")
         drafter = new_drafter(snapshot, catalog, options, rates, policies, Effort())
         groups += _for_other_sections(drafter, groups)

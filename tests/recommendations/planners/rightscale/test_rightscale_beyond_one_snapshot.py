@@ -69,6 +69,16 @@ def test_a_pool_that_exists_only_at_night_is_planned_too():
     ]
 
 
+def test_one_relabelled_node_and_an_incomplete_poll_add_no_second_fleet():
+    fast = {"disk": "fast"}
+    app = deployment("web", on=on(pool(5), 21), cpu="1", nodeSelector=fast)
+    relabelled = snapshot(pool(5, labels=fast), pool(6)[5], app)
+
+    plan = over(snapshot(pool(6, labels=fast), app), relabelled, snapshot(pool(6), forbidden=["Pod"]))
+
+    assert (counts(plan), len(plan.groups), plan.snapshots_checked) == ({"c1.2xlarge": 3}, 1, 2)
+
+
 def test_manifests_alone_get_the_pools_that_their_rules_ask_for():
     cas = {"nodeSelector": {"class": "cas"}, "tolerations": [toleration("class=cas")]}
     manifests = snapshot(

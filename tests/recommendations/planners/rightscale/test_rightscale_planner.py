@@ -65,6 +65,15 @@ def test_the_same_input_gives_the_same_plan_in_any_order():
     assert plan_cluster(cluster, CATALOG) == plan_cluster(reversed_cluster, CATALOG)
 
 
+def test_progress_only_rises():
+    shares = []
+    plan_cluster(snapshot(NODES, WEB), CATALOG, progress=lambda done, step: shares.append(done))
+
+    assert len(shares) >= 3
+    assert shares == sorted(shares)
+    assert 0 <= shares[0] < shares[-1] <= 1
+
+
 def test_out_of_time_it_still_gives_a_checked_plan_and_says_so():
     plan = plan_cluster(snapshot(NODES, WEB), CATALOG, time_limit=timedelta(0)).plan
 
