@@ -9,6 +9,7 @@ from monitoring.checks.pod_symptoms import (
     CRASH_LOOP,
     NOT_STARTING,
     OOM_KILLED,
+    PARTLY_FAILED,
     TERMINATING,
     UNSCHEDULED,
     HangingSettings,
@@ -21,7 +22,7 @@ from monitoring.kube.pods import Pod
 from monitoring.kube.resources import Resources, total
 from monitoring.kube.snapshot import Snapshot
 
-TIMED_SYMPTOMS = (TERMINATING, OOM_KILLED, UNSCHEDULED, NOT_STARTING)
+TIMED_SYMPTOMS = (TERMINATING, OOM_KILLED, UNSCHEDULED, NOT_STARTING, PARTLY_FAILED)
 SERVICE_KINDS = ("Deployment", "StatefulSet", "DeploymentConfig", "Rollout")
 
 

@@ -13,6 +13,7 @@ from monitoring.kube.resources import MEMORY
 
 TERMINATING, CRASH_LOOP, OOM_KILLED = "terminating", "crash-loop", "oom-killed"
 FAILED, UNSCHEDULED, NOT_STARTING = "failed", "unscheduled", "not-starting"
+PARTLY_FAILED = "partly-failed"
 
 # The kubelet's back-off ends at five minutes, and resets after ten good ones.
 BACK_OFF_RESET = timedelta(minutes=10)
@@ -70,6 +71,10 @@ def symptom_of(pod: Pod, now: datetime | None, settings: HangingSettings) -> Sym
         return _not_starting(pod, state) if pod.node else _unscheduled(pod, state)
     if any(status.waiting_reason in START_ERRORS for status in pod.statuses):
         return _not_starting(pod, "can't restart")
+    for status in pod.statuses:
+        end = status.terminated
+        if now and end and end.exit_code and end.finished_at and now - end.finished_at > BACK_OFF_RESET:
+            return _partly_failed(pod, status.name, end)
     return None
 
 
@@ -142,6 +147,15 @@ def _failed(pod: Pod) -> Symptom:
         "That tidies up, but frees no CPU or memory."
     )
     return Symptom(FAILED, Severity.INFO, description, next_step)
+
+
+def _partly_failed(pod: Pod, container: str, end: Termination) -> Symptom:
+    """Typically a Job's pod that a proxy beside it keeps alive."""
+    description = (
+        f"is still Running, but container {container} failed ({_ending(end)}) and was not restarted."
+    )
+    next_step = f"Read why with {_about(pod, 'logs', pod.name, '-c', container)}, then delete the pod."
+    return Symptom(PARTLY_FAILED, Severity.WARNING, description, next_step)
 
 
 def _unscheduled(pod: Pod, state: str) -> Symptom:

@@ -92,6 +92,8 @@ class Assembly:
         except msgspec.ValidationError:
             return False
         api_version, kind = envelope.api_version or api_version, envelope.kind or kind
+        if (api_version, kind) == ("v1", "Status"):
+            return False  # the API server's refusal, saved in place of its answer
         if not (kind.endswith("List") and envelope.items):
             if kind and api_version:
                 self.add(api_version, kind, data)

@@ -82,6 +82,7 @@ class Ownership:
                     resolved[pod.namespace, owner] = ref
             pods.append(replace(pod, workload=ref))
         operators = {link.owner.uid for link in self._links if link.owner}
+        operators |= {workload.operator.uid for workload in self._workloads.values() if workload.operator}
         for link in self._links:
             workload = link.workload
             if is_workload_kind(workload.api_version, workload.ref.kind):
@@ -127,6 +128,10 @@ class Ownership:
                 parent = Owner("DeploymentConfig", stem, "", "apps.openshift.io/v1")
         elif owner.kind == "Job" and _is_minute_of_run(suffix, pod):
             parent = Owner("CronJob", stem, "", "batch/v1")
+        elif owner.kind == "StatefulSet":
+            notebook = self._by_ref.get(Ref(pod.namespace, "Notebook", pod.labels.get("notebook-name", "")))
+            if notebook and (found := notebook.workload).uid:
+                parent = Owner("Notebook", found.ref.name, found.uid, found.api_version)
         link = _by_reference(pod.namespace, owner)
         if owner.kind == "Job":
             link = Link(replace(link.workload, labels=pod.labels, created_at=pod.created_at))

@@ -38,6 +38,7 @@ HOLDS = "holds 2 cores and 4 GiB"
         (status(terminated="Error") | {"phase": "Failed"}, "failed", ["exit code 1", "holds nothing"]),
         (status(waiting="CrashLoopBackOff", restarts=7), "crash-loop", ["7 times", HOLDS]),
         (status(waiting="CrashLoopBackOff", last="OOMKilled", since=ago(1)), "crash-loop", ["OOMKilled"]),
+        (status(terminated="Error", since=ago(11)), "partly-failed", ["still Running", HOLDS]),
         (restarted(ran_for=1), "crash-loop", ["5 times"]),
         (status(last="OOMKilled", since=ago(120)), "oom-killed", ["2 h ago", HOLDS]),
         ({"conditions": [REFUSED]}, "unscheduled", ["Insufficient cpu", "nothing on a node"]),

@@ -71,10 +71,12 @@ def test_owners_missing_from_a_dump_are_inferred_only_from_their_marks():
     }
 
 
-def test_a_custom_resource_above_a_workload_is_its_operator():
+@pytest.mark.parametrize("left_out", ["", "StatefulSet"])
+def test_a_custom_resource_above_a_workload_is_its_operator(left_out):
     activity = {"notebooks.kubeflow.org/last-activity": "2027-01-01T00:00:00Z"}
     notebook = owner("kubeflow.org/v1", "Notebook", "nb", annotations=activity, spec={"template": TEMPLATE})
-    (workload,) = b.snapshot(notebook, b.statefulset("nb", on=["a"], owner=notebook)).workloads
+    owned = b.statefulset("nb", on=["a"], owner=notebook, labels={"notebook-name": "nb"})
+    (workload,) = b.snapshot(notebook, [obj for obj in owned if obj["kind"] != left_out]).workloads
     assert (workload.ref.kind, workload.operator.kind, workload.annotations) == (
         "StatefulSet",
         "Notebook",

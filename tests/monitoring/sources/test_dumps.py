@@ -200,3 +200,8 @@ def test_a_must_gather_alone_leaves_node_totals_unknown(tmp_path):
     write(tmp_path, {"pods.json": json.dumps(b.as_list(dns, PODS, b.pod("db", namespace="data")))})
     whole = read_dumps([folder]).snapshot
     assert (whole.knows_node_load, doubt_about_pods(whole)) == (True, "")
+
+
+def test_a_saved_refusal_is_not_an_empty_cluster(tmp_path):
+    with pytest.raises(InputError, match="holds no Kubernetes objects"):
+        read_file(tmp_path, json.dumps({"kind": "Status", "apiVersion": "v1", "code": 403, "metadata": {}}))
