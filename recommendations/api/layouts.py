@@ -17,8 +17,7 @@ from monitoring.api.jobs import ACCEPTED, accepted
 from monitoring.api.schema import schema_of
 from monitoring.errors import InputError
 from recommendations.api.downloads import DownloadEndpoint
-from recommendations.api.scheduling import _body as json_body
-from recommendations.api.scheduling import _latest as latest
+from recommendations.api.scheduling import json_body, latest
 from recommendations.layouts import store
 from recommendations.planners.partitions.report import PartitionReport
 from recommendations.planners.placement.report import Review

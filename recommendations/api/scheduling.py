@@ -39,11 +39,11 @@ class BasisSerializer(serializers.Serializer[Any]):
     by = serializers.ChoiceField(get_args(Basis), required=False)
 
 
-def _body(shape: object) -> dict[str, Any]:
+def json_body(shape: object) -> dict[str, Any]:
     return {"application/json": schema_of(shape)}
 
 
-def _latest(progress: Progress[T]) -> Response:
+def latest(progress: Progress[T]) -> Response:
     if progress.dated is None:
         error = progress.job.error if progress.job else ""
         raise NotFound(error or "There is no answer yet. One is worked out after every poll.")
@@ -56,9 +56,9 @@ class Rebalance(Endpoint):
         """The plan made after the last poll."""
         shown = self.cluster("cluster")
         by = self.validated(BasisSerializer).get("by") or settings.rebalance_options_of(shown).by
-        return _latest(answers.hourly_rebalance(self.user, shown, by))
+        return latest(answers.hourly_rebalance(self.user, shown, by))
 
-    @extend_schema(request=_body(RebalanceOptions), responses=ACCEPTED)
+    @extend_schema(request=json_body(RebalanceOptions), responses=ACCEPTED)
     def post(self, request: Request, cluster: str) -> Response:
         """Plan once with other options. Nothing is evicted."""
         shown = self.cluster("cluster")
@@ -73,7 +73,7 @@ class RebalanceSettings(Endpoint):
         """The options of the hourly plans."""
         return Response(settings.rebalance_options_of(self.cluster("cluster")))
 
-    @extend_schema(request=_body(RebalanceOptions), responses={200: schema_of(RebalanceOptions)})
+    @extend_schema(request=json_body(RebalanceOptions), responses={200: schema_of(RebalanceOptions)})
     def put(self, request: Request, cluster: str) -> Response:
         """Replace them, and plan again."""
         shown = self.cluster("admin")
@@ -82,7 +82,7 @@ class RebalanceSettings(Endpoint):
 
 
 class Fit(Endpoint):
-    @extend_schema(request=_body(FitRequest), responses=ACCEPTED)
+    @extend_schema(request=json_body(FitRequest), responses=ACCEPTED)
     def post(self, request: Request, cluster: str) -> Response:
         """Will these manifests, or replicas of this size, fit?"""
         shown, asked = self.cluster("cluster"), msgspec.convert(request.data, FitRequest)
@@ -94,16 +94,16 @@ class Losses(Endpoint):
     @extend_schema(responses={200: schema_of(Dated[LossReport])})
     def get(self, request: Request, cluster: str) -> Response:
         """What losing each node and each zone would do."""
-        return _latest(answers.hourly(self.user, self.cluster("cluster"), "loss", LossReport))
+        return latest(answers.hourly(self.user, self.cluster("cluster"), "loss", LossReport))
 
 
 class Pending(Endpoint):
     @extend_schema(responses={200: schema_of(Dated[PendingReport])})
     def get(self, request: Request, cluster: str) -> Response:
         """Why each Pending pod has no node."""
-        return _latest(answers.hourly(self.user, self.cluster("cluster"), "pending", PendingReport))
+        return latest(answers.hourly(self.user, self.cluster("cluster"), "pending", PendingReport))
 
-    @extend_schema(request=_body(PodRequest), responses=ACCEPTED)
+    @extend_schema(request=json_body(PodRequest), responses=ACCEPTED)
     def post(self, request: Request, cluster: str) -> Response:
         """What the scheduler makes of any one pod, with every node named."""
         shown, asked = self.cluster("cluster"), msgspec.convert(request.data, PodRequest)
@@ -114,7 +114,7 @@ class PolicyComparison(Endpoint):
     @extend_schema(responses={200: schema_of(Dated[Comparison])})
     def get(self, request: Request, cluster: str) -> Response:
         """How each policy would fill the nodes."""
-        return _latest(answers.hourly(self.user, self.cluster("cluster"), "policies", Comparison))
+        return latest(answers.hourly(self.user, self.cluster("cluster"), "policies", Comparison))
 
 
 class PolicySettings(Endpoint):
@@ -123,7 +123,7 @@ class PolicySettings(Endpoint):
         """The policy that the simulator assumes for each scheduler name."""
         return Response(settings.choices_of(self.cluster("cluster")))
 
-    @extend_schema(request=_body(Choices), responses={200: schema_of(Choices)})
+    @extend_schema(request=json_body(Choices), responses={200: schema_of(Choices)})
     def put(self, request: Request, cluster: str) -> Response:
         """Replace them, and run the planners again. The cluster itself is not changed."""
         shown = self.cluster("admin")
