@@ -25,6 +25,8 @@ _OPTIONAL = (
 _SKY_REQUIRED = ("InstanceType", "vCPUs", "MemoryGiB", "Price")
 _SKY_OPTIONAL = ("AcceleratorName", "AcceleratorCount", "SpotPrice", "Region", "Arch")
 _ARCHITECTURES = {"x86_64": "amd64", "x86-64": "amd64", "x64": "amd64", "aarch64": "arm64", "arm": "arm64"}
+_KNOWN_ARCHITECTURES = ("amd64", "arm64", "ppc64le", "s390x", "riscv64", "i386")
+_TOTALS = {"total", "grand total", "subtotal", "sum"}  # a spreadsheet's last row
 _YES, _NO = {"true", "yes", "y", "1"}, {"false", "no", "n", "0"}
 # SkyPilot lists these Google machines without the GPUs that they come with, and prices those apart.
 _GOOGLE_GPUS = {
@@ -96,13 +98,17 @@ def _our_rows(rows: Rows) -> Iterator[tuple[int, InstanceType]]:
     number = {c: _amounts(rows, c) for c in (*_REQUIRED, *_OPTIONAL) if c not in text}
     for row, name in enumerate(text["instance_type"]):
         cores, memory, price = (number[column][row] for column in _REQUIRED[1:])
-        burstable = text["burstable"][row].lower()
+        burstable, arch = text["burstable"][row].lower(), _arch(text["arch"][row], name)
+        if name.lower().rstrip(":") in _TOTALS:
+            continue
         if not name:
             raise rows.error(row, "instance_type", "is empty")
         if cores is None or memory is None:
             raise rows.error(row, "vcpu" if cores is None else "memory_mib", "must be above 0")
         if burstable and burstable not in _YES | _NO:
             raise rows.error(row, "burstable", "is neither true nor false")
+        if arch not in _KNOWN_ARCHITECTURES:
+            raise rows.error(row, "arch", f"is not one of {', '.join(_KNOWN_ARCHITECTURES)}")
         if price is None:
             continue
         instance = InstanceType(
@@ -112,7 +118,7 @@ def _our_rows(rows: Rows) -> Iterator[tuple[int, InstanceType]]:
             usd_per_hour=price,
             spot_usd_per_hour=number["spot_usd_per_hour"][row],
             region=text["region"][row],
-            arch=_arch(text["arch"][row], name),
+            arch=arch,
             gpus=int(number["gpu"][row] or 0),
             gpu_model=text["gpu_model"][row].lower(),
             burstable=burstable in _YES if burstable else naming.is_burstable(name),

@@ -1,7 +1,5 @@
 """The changes to workloads that a plan with dedicated groups needs."""
 
-from typing import Any
-
 from msgspec.structs import replace
 
 from monitoring.kube.constraints import Taint, Toleration
@@ -9,6 +7,7 @@ from monitoring.kube.pods import PodSpec, Ref
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.workloads import Template, Workload
 from recommendations.changes.change import Change, Edit, Target
+from recommendations.planners.placement.kustomize import toleration_fields
 from recommendations.planners.rightscale.plan import DEDICATED_KEY, Plan
 
 ANY_DEDICATED = Toleration(DEDICATED_KEY, "Exists", effect="NoSchedule")
@@ -66,21 +65,10 @@ def _edits(template: Template, after: PodSpec) -> tuple[Edit, ...]:
     before = template.spec
     path = (*template.path.strip("/").split("/"), "spec")
     tolerations = [
-        [_fields(toleration) for toleration in spec.tolerations] or None for spec in (before, after)
+        [toleration_fields(toleration) for toleration in spec.tolerations] or None for spec in (before, after)
     ]
     edits = [Edit((*path, "tolerations"), *tolerations)]
     if after.node_selector != before.node_selector:
         values = (spec.node_selector.get(DEDICATED_KEY) for spec in (before, after))
         edits.append(Edit((*path, "nodeSelector", DEDICATED_KEY), *values))
     return tuple(edits)
-
-
-def _fields(toleration: Toleration) -> dict[str, Any]:
-    fields = {
-        "key": toleration.key,
-        "operator": toleration.operator,
-        "value": toleration.value,
-        "effect": toleration.effect,
-        "tolerationSeconds": toleration.seconds,
-    }
-    return {name: value for name, value in fields.items() if value not in ("", None)}

@@ -35,7 +35,7 @@ def test_four_columns_are_enough_and_the_name_tells_the_rest():
 
 def test_a_spreadsheets_copy_reads_the_same():
     saved = "\ufeffPrices\r\nInstance Type;VCPU;Memory MiB;USD per hour;Burstable;allocatable_memory_mib\r\n"
-    (instance,) = read(saved + "big;2;8192;0,25;TRUE;7000\r\n\r\n").types
+    (instance,) = read(saved + "big;2;8192;0,25;TRUE;7000\r\n\r\nTotal;2;8192;0,25;;\r\n").types
 
     assert (instance.usd_per_hour, instance.burstable) == (0.25, True)
     assert instance.allocatable_memory_bytes == 7000 * MIB
@@ -56,6 +56,7 @@ def test_a_type_without_a_price_is_left_out_rather_than_free():
         (f"{HEADER}\na,2,1e30,1", "memory_mib '1e30' is too large"),
         (f"{HEADER}\na,2,8192,1\nA,2,8192,2", "line 3: instance_type 'A' is listed twice"),
         (f"{HEADER},burstable\na,2,8192,1,maybe", "neither true nor false"),
+        (f"{HEADER},arch\na,2,8192,1,intel", "arch 'intel' is not one of amd64"),
         (f"{HEADER}\na,2,8192,", "no instance type has a price"),
     ],
 )
