@@ -1,4 +1,4 @@
-"""Mail and other notifications."""
+"""Alerts and digests."""
 
 from datetime import timedelta
 
@@ -7,15 +7,20 @@ from monitoring.registry import Area, JobKind, MenuItem
 AREA = Area(
     jobs=[
         JobKind(
-            "digest",
-            "Send the daily digests",
-            "monitoring.alerts.daily.send_due",
+            "alerts",
+            "Send alerts and digests",
+            "monitoring.alerts.sending.send_due",
             "notify",
-            every=timedelta(minutes=10),
+            every=timedelta(minutes=1),
         ),
-        JobKind("digest-copy", "Send a copy of the digest", "monitoring.alerts.daily.send_copy", "notify"),
+        JobKind("alert-test", "Send a test message", "monitoring.alerts.trials.send_job", "notify"),
     ],
-    menu=[MenuItem("Daily digest", "digest", "Site")],
-    pages=["monitoring.alerts.pages"],
+    menu=[
+        MenuItem("Alerts", "cluster-alerts", "Manage", "admin"),
+        MenuItem("All alerts", "alerts", "Site", "admin"),
+        MenuItem("Your mail", "digest", "Site"),
+    ],
+    pages=["monitoring.alerts.pages", "monitoring.alerts.own_pages"],
     api=["monitoring.alerts.api"],
+    demo=["monitoring.alerts.rules.add_demo_rule"],
 )

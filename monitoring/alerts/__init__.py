@@ -1,1 +1,1 @@
-"""Mail: who gets it, what it says, and delivering it."""
+"""Alerts and digests: who gets them, what they say, and delivering them."""

@@ -11,11 +11,15 @@ from monitoring.errors import ExplainedError
 
 
 class DeliveryError(ExplainedError):
-    """The mail server did not take the message."""
+    """The mail server or the channel did not take the message."""
 
 
 class ServerUnreachableError(DeliveryError):
     """No other message would get through now either."""
+
+
+class RejectedError(DeliveryError):
+    """The server will never take this message, though it may take others."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Message:
     subject: str
     text: str
     html: str
+    unsubscribe_link: str = ""
 
 
 def public_link(url_name: str, *arguments: object) -> str:
@@ -33,13 +38,19 @@ def deliver(message: Message, address: str) -> None:
     if not settings.MAIL_ENABLED:
         raise ServerUnreachableError("No mail server is set: give its address in EMAIL_URL.")
     subject = " ".join(message.subject.split())  # it may hold names from a cluster
-    mail = EmailMultiAlternatives(
-        subject, message.text, to=[address], headers={"Auto-Submitted": "auto-generated"}
-    )
+    headers = {"Auto-Submitted": "auto-generated"}
+    if message.unsubscribe_link:
+        headers["List-Unsubscribe"] = f"<{message.unsubscribe_link}>"
+        headers["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
+    mail = EmailMultiAlternatives(subject, message.text, to=[address], headers=headers)
     mail.attach_alternative(message.html, "text/html")
     try:
-        mail.send()
+        if not mail.send():
+            raise DeliveryError("The recipient has no e-mail address.")
     except (SMTPRecipientsRefused, SMTPDataError, ValueError) as error:
-        raise DeliveryError(f"The mail to {address} was refused: {error}") from error
+        final = isinstance(error, SMTPDataError) and error.smtp_code >= 500
+        raise (RejectedError if final else DeliveryError)(
+            f"The mail to {address} was refused: {error}"
+        ) from error
     except OSError as error:
         raise ServerUnreachableError(f"Could not send mail through {settings.EMAIL_HOST}: {error}") from error

@@ -19,6 +19,43 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Channel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=63,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A\\w[\\w .#-]*\\Z",
+                                "Use letters, digits, spaces, '.', '#', '_' and '-', starting with a letter.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("slack", "Slack"), ("teams", "Teams"), ("webhook", "Webhook")], max_length=8
+                    ),
+                ),
+                ("sealed", monitoring.encryption.SealedField(default=b"")),
+                (
+                    "time_zone",
+                    models.CharField(
+                        default="UTC", max_length=64, validators=[monitoring.models.accounts.validate_zone]
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Cluster",
             fields=[
                 (
@@ -228,6 +265,66 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="AlertRule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=63,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A\\w[\\w .#-]*\\Z",
+                                "Use letters, digits, spaces, '.', '#', '_' and '-', starting with a letter.",
+                            )
+                        ],
+                    ),
+                ),
+                ("enabled", models.BooleanField(default=True)),
+                ("checks", models.JSONField(blank=True, default=list)),
+                (
+                    "severity",
+                    models.SmallIntegerField(
+                        choices=[(1, "info"), (2, "warning"), (3, "critical")], default=2
+                    ),
+                ),
+                (
+                    "schedule",
+                    models.CharField(
+                        choices=[("at-once", "At once"), ("daily", "Daily"), ("weekly", "Weekly")],
+                        default="at-once",
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "minutes_between",
+                    models.IntegerField(
+                        default=10,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1440),
+                        ],
+                    ),
+                ),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="alert_rules",
+                        to="monitoring.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Container",
             fields=[
                 (
@@ -263,7 +360,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="DigestMark",
+            name="Delivery",
             fields=[
                 (
                     "id",
@@ -271,13 +368,38 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("at", models.DateTimeField()),
-                ("last_event_id", models.BigIntegerField()),
+                ("is_test", models.BooleanField(default=False)),
+                ("subject", models.TextField()),
+                ("message", models.JSONField(null=True)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now, null=True)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("attempts", models.IntegerField(default=0)),
+                ("error", models.TextField(default="")),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="monitoring.channel",
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="deliveries",
+                        to="monitoring.alertrule",
+                    ),
+                ),
                 (
                     "user",
-                    models.OneToOneField(
+                    models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="digest_mark",
+                        related_name="deliveries",
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
@@ -780,6 +902,48 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Subscription",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("muted", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("told", models.JSONField(default=dict)),
+                ("told_at", models.DateTimeField(null=True)),
+                (
+                    "channel",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subscriptions",
+                        to="monitoring.channel",
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subscriptions",
+                        to="monitoring.alertrule",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="subscriptions",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Tenant",
             fields=[
                 (
@@ -937,6 +1101,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="alertrule",
+            name="tenant",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="alert_rules",
+                to="monitoring.tenant",
+            ),
         ),
         migrations.CreateModel(
             name="Token",
@@ -1145,6 +1320,20 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="storedsnapshot",
             index=models.Index(fields=["cluster", "taken_at"], name="monitoring__cluster_2fff43_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="subscription",
+            constraint=models.UniqueConstraint(fields=("rule", "user"), name="subscription_of_user"),
+        ),
+        migrations.AddConstraint(
+            model_name="subscription",
+            constraint=models.UniqueConstraint(fields=("rule", "channel"), name="subscription_of_channel"),
+        ),
+        migrations.AddConstraint(
+            model_name="subscription",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("rule", None)), fields=("user",), name="own_digest"
+            ),
         ),
         migrations.AddConstraint(
             model_name="tenant",

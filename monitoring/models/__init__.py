@@ -1,6 +1,6 @@
 from monitoring.models.accounts import Grant, GroupRole, Tenant, Token, User
+from monitoring.models.alerts import AlertRule, Channel, Delivery, Subscription
 from monitoring.models.cluster import Cluster, Source
-from monitoring.models.digest import DigestMark
 from monitoring.models.finding import CheckRun, Finding, FindingEvent
 from monitoring.models.job import Job
 from monitoring.models.poll import Poll, StoredSnapshot
@@ -17,10 +17,12 @@ from monitoring.models.usage import (
 )
 
 __all__ = [
+    "AlertRule",
+    "Channel",
     "CheckRun",
     "Cluster",
     "Container",
-    "DigestMark",
+    "Delivery",
     "Finding",
     "FindingEvent",
     "Grant",
@@ -38,6 +40,7 @@ __all__ = [
     "StoredOomKill",
     "StoredSnapshot",
     "StoredTrends",
+    "Subscription",
     "Tenant",
     "Token",
     "UsageDay",

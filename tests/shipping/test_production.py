@@ -99,7 +99,7 @@ def test_a_real_cluster_reaches_pages_api_and_mail(deployment, control_plane, pa
     page.fill("[name=email]", "admin@example.test")
     with page.expect_navigation():
         page.get_by_role("button", name="Save", exact=True).click()
-    bring_forward(postgres, "digest")
+    bring_forward(postgres, "alerts")
     text = smtp.wait_for_message().get_body(["plain"]).get_content()
     page.goto(re.search(rf"\S+/findings/{finding['id']}/", text)[0])
     expect(page.locator("main")).to_contain_text(finding["message"])

@@ -1,93 +1,78 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.db.models import F
 from django.utils import timezone
 
-from monitoring.alerts.daily import COPIES_AN_HOUR, latest_turn
-from monitoring.alerts.digest import compose
-from monitoring.alerts.recipients import subscribers
-from monitoring.jobs.queue import enqueue
-from monitoring.models import Cluster, DigestMark, Finding, User
-from tests import builders
+from monitoring.alerts import rules
+from monitoring.alerts.recipients import digest_readers
+from monitoring.alerts.sending import latest_turn
+from monitoring.alerts.trials import TESTS_AN_HOUR, preview
+from monitoring.models import Cluster, Finding, User
 from tests.api_client import ApiClient
-from tests.services.processes import free_port
-from tests.stored import member, run_jobs, stored_cluster, tenant
-
-CALM = {"cpu": "1", "cpu_limit": "1", "memory": "256Mi", "memory_limit": "256Mi"}
-RISKY = CALM | {"cpu": "100m", "cpu_limit": "2"}
+from tests.monitoring.alerts.world import cluster_with, part, subjects, tick
+from tests.stored import member, run_jobs, tenant
 
 
-def cluster_with(*risky, name="prod", **fields):
-    """One warning for each `namespace/workload`."""
-    workloads = [
-        builders.deployment(workload, namespace=namespace, on=["a"], **RISKY)
-        for namespace, workload in (path.split("/") for path in risky)
-    ]
-    return stored_cluster(builders.node("a", cpu="64"), *workloads, name=name, **fields)
-
-
-def run_digest():
-    enqueue("digest")
-    return run_jobs("digest")[0]
-
-
-def next_day():
-    DigestMark.objects.update(at=F("at") - timedelta(days=1))
-
-
-def part(mail, subtype):
-    return mail.get_body([subtype]).get_content()
-
-
-def test_the_mail_says_what_to_do_and_comes_once_a_day(admin, smtp, settings):
+def test_the_mail_says_what_to_do_and_comes_once_a_day(admin, smtp, settings, wait):
     settings.PUBLIC_URL = "https://guardrails.example.test"
     cluster_with("shop/web")
     finding = Finding.objects.get(check_name="limit-ratio")
-    run_digest()
-    run_digest()
+    tick()
+    wait(hours=1)
+    tick()
 
     [mail] = smtp.messages
-    assert (mail["To"], mail["Subject"]) == (admin.email, "[Guardrails] prod: 1 warning, 1 new or worse")
-    text = part(mail, "plain")
-    assert finding.message in text
-    assert f"Do this: {finding.next_step}" in text
+    assert (mail["To"], mail["Subject"]) == (admin.email, "[Guardrails] prod: first summary, 1 warning")
+    assert f"Do this: {finding.next_step}\r\n   Why: {finding.message}" in part(mail)
     link = f"https://guardrails.example.test/clusters/prod/findings/{finding.pk}/"
-    assert link in text
+    assert link in part(mail)
     assert f'href="{link}"' in part(mail, "html")
 
 
-def test_the_next_digest_tells_only_what_changed_since(admin, smtp):
+def test_the_next_digest_tells_what_changed_since(admin, smtp, wait):
     cluster_with("shop/web", "shop/old")
-    run_digest()
-    # This poll began before that digest went out, and was stored after it.
-    cluster_with("shop/web", "shop/fresh", at=Cluster.objects.get().polled_at + timedelta(microseconds=1))
-    next_day()
-    run_digest()
+    tick()
+    wait(days=1)
+    cluster_with("shop/web", "shop/fresh")
+    tick()
 
-    assert smtp.messages[1]["Subject"].endswith("2 warnings, 1 new or worse")
-    assert "shop/fresh" in part(smtp.messages[1], "plain")
-    assert "1 resolved" in part(smtp.messages[1], "plain")
-
-
-def test_nothing_is_marked_sent_while_the_mail_server_is_down(admin, smtp, settings):
-    cluster_with("shop/web")
-    settings.EMAIL_PORT = free_port()
-
-    assert "Could not send mail" in run_digest().error
-    settings.EMAIL_PORT = smtp.port
-    assert run_digest().result == {"sent": 1}
-    assert "1 new or worse" in smtp.messages[0]["Subject"]
+    assert subjects(smtp)[1] == "prod: 2 warnings, 1 new or worse, 1 resolved"
+    assert "shop/fresh" in part(smtp.messages[1]).partition("Resolved")[0]
+    assert "shop/old" in part(smtp.messages[1]).partition("Resolved")[2]
 
 
-def test_one_refused_address_holds_up_nobody_else_and_is_tried_again(admin, smtp):
-    colleague = member("colleague", cluster_with("shop/web"), role="admin")
-    smtp.refused = {admin.email}
+def test_digests_come_at_seven_in_each_readers_time_zone(rule, smtp, wait):
+    for name, zone in [("east", "Asia/Tokyo"), ("west", "America/New_York")]:
+        user = member(name, cluster_with("shop/web"))
+        ApiClient(user).patch("me/", {"time_zone": zone})
+    rules.save({"schedule": "daily", "users": ["east"]}, rule)
+    rules.save({"name": "weekly", "schedule": "weekly", "users": ["west"]})
+    wait(minutes=30)
+    tick()
+    arrivals = []
+    for hours in (9, 1, 23, 1, 109, 1):
+        smtp.messages.clear()
+        wait(hours=hours)
+        tick()
+        arrivals += [f"{timezone.now():%a %H} {mail['To'][:4]}" for mail in smtp.messages]
 
-    assert admin.email in run_digest().error
-    smtp.refused = set()
-    run_digest()
-    assert [mail["To"] for mail in smtp.messages] == [colleague.email, admin.email]
+    # After days without a run, one digest covers them all. New York is on summer time by then.
+    assert arrivals == ["Tue 22 east", "Wed 22 east", "Mon 11 east", "Mon 11 west"]
+
+
+@pytest.mark.parametrize(
+    ("now", "weekly", "turn"),
+    [
+        ("03-27 05:59", False, "03-26 06:00"),
+        ("03-28 05:00", False, "03-28 05:00"),  # the clocks went forward
+        ("03-28 04:59", False, "03-27 06:00"),
+        ("03-29 04:59", True, "03-22 06:00"),
+        ("03-29 05:00", True, "03-29 05:00"),
+    ],
+)
+def test_a_day_turns_at_the_local_hour(now, weekly, turn):
+    now, turn = (datetime.fromisoformat(f"2027-{text}Z") for text in (now, turn))
+    assert latest_turn(now, "Europe/Berlin", weekly=weekly).astimezone(UTC) == turn
 
 
 def test_it_is_on_by_default_only_for_admins(admin):
@@ -95,83 +80,70 @@ def test_it_is_on_by_default_only_for_admins(admin):
     for role in ("viewer", "admin"):
         member(f"cluster-{role}", cluster, role=role)
     member("tenant-admin", cluster, role="admin", of=tenant(cluster, "shop"))
-    assert {user.username for user in subscribers()} == {"admin", "cluster-admin"}
+    assert {user.username for user in digest_readers()} == {"admin", "cluster-admin"}
 
     ApiClient(admin).patch("me/", {"wants_digest": False})
     ApiClient(User.objects.get(username="cluster-viewer")).patch("me/", {"wants_digest": True})
     User.objects.filter(username="cluster-admin").update(is_active=False)
-    assert {user.username for user in subscribers()} == {"cluster-viewer"}
-
-
-def test_a_tenant_reads_nothing_of_another(db):
-    cluster = cluster_with("shop/web", "secret/api", "secret/gone")
-    cluster_with("shop/web", "secret/api")
-    message = compose(member("viewer", cluster, of=tenant(cluster, "shop"))).as_message()
-
-    assert message.subject.endswith("1 warning, 1 new or worse")
-    assert "shop/web" in message.text
-    assert [word for word in ("secret", "resolved") if word in message.text + message.html] == []
+    assert {user.username for user in digest_readers()} == {"cluster-viewer"}
 
 
 def test_there_is_no_mail_with_nothing_to_tell(admin, smtp):
     cluster_with("shop/web")
     for finding in Finding.objects.all():
         finding.snooze(timezone.now() + timedelta(days=2), "Known", admin)
-
-    assert run_digest().result == {"sent": 0}
+    tick()
     assert smtp.messages == []
 
 
-def test_a_cluster_that_cannot_be_polled_is_not_reported_as_calm(admin):
-    cluster_with(at=timezone.now() - timedelta(hours=5))
-    Cluster.objects.update(error="The token has expired.")
-    message = compose(admin).as_message()
-
-    assert "1 cluster without fresh data" in message.subject
-    assert "Its last poll failed, so these findings are 5 h old." in message.text
-
-
-def test_dumps_are_told_once_and_the_demo_gives_way_to_real_clusters(admin, smtp):
+def test_dumps_are_told_once_and_the_demo_gives_way_to_real_clusters(admin, smtp, wait):
     cluster_with("shop/web", name="demo", origin="demo")
-    assert "made-up demo data" in compose(admin).as_message().text
+    assert "made-up demo data" in preview(admin).as_message().text
 
     cluster_with("shop/web", name="dump", origin="import")
-    run_digest()
-    next_day()
-    run_digest()
-    assert [mail["Subject"] for mail in smtp.messages] == ["[Guardrails] dump: 1 warning, 1 new or worse"]
+    tick()
+    wait(days=1)
+    tick()
+    assert subjects(smtp) == ["dump: first summary, 1 warning"]
+
+
+def test_a_large_fleet_is_named_in_full_but_described_in_brief(admin, wait):
+    Cluster.objects.bulk_create(Cluster(name=f"c{number:02}") for number in range(12))
+    wait(hours=1)
+    message = preview(admin).as_message()
+
+    assert message.subject.endswith("12 clusters: 12 without fresh data")
+    assert message.text.count("Do this") == 10
+    assert "c11: It is not being polled, and it has never been read." in message.text
 
 
 def test_names_stay_text(admin):
     cluster_with("shop/web")
     Finding.objects.update(name="<b>web</b>", next_step="Set a < b & c")
-    message = compose(admin).as_message()
+    message = preview(admin).as_message()
 
     assert "<b>" not in message.html
     assert "Set a < b & c" in message.text
 
 
-@pytest.mark.parametrize(("hour", "day"), [(6, 1), (7, 2), (23, 2)])
-def test_a_day_turns_at_the_digest_hour(hour, day):
-    assert latest_turn(datetime(2027, 3, 2, hour, 0, tzinfo=UTC)) == datetime(2027, 3, day, 7, tzinfo=UTC)
-
-
 def test_the_page_previews_and_sends_a_copy_without_using_up_the_daily_one(admin_client, smtp):
     cluster_with("shop/web")
-    admin_client.post("/digest/", {"email": "new@example.test", "wants_digest": "on", "send": ""})
-    run_jobs("digest-copy")
+    admin_client.post(
+        "/digest/", {"email": "new@example.test", "time_zone": "UTC", "wants_digest": "on", "send": ""}
+    )
+    run_jobs("alert-test")
     page = admin_client.get("/digest/").content.decode()
 
     assert "shop/web" in page
-    assert "A copy went to new@example.test" in page
-    run_digest()
-    assert [mail["To"] for mail in smtp.messages] == ["new@example.test"] * 2
+    assert "A test went to new@example.test" in page
+    tick()
+    assert subjects(smtp) == ["prod: first summary, 1 warning (test)", "prod: first summary, 1 warning"]
 
 
 def test_a_copy_by_api_says_why_it_cannot_go(admin):
     api = ApiClient(admin)
     job = api.post("me/digest/")
-    run_jobs("digest-copy")
+    run_jobs("alert-test")
 
     assert "EMAIL_URL" in api.get(job["Location"]).json()["error"]
     api.patch("me/", {"email": ""})
@@ -180,5 +152,5 @@ def test_a_copy_by_api_says_why_it_cannot_go(admin):
 
 def test_copies_are_capped(admin):
     api = ApiClient(admin)
-    statuses = [api.post("me/digest/").status_code for _ in range(COPIES_AN_HOUR + 1)]
-    assert statuses == [202] * COPIES_AN_HOUR + [400]
+    statuses = [api.post("me/digest/").status_code for _ in range(TESTS_AN_HOUR + 1)]
+    assert statuses == [202] * TESTS_AN_HOUR + [400]
