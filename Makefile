@@ -2,19 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
 
-.PHONY: install run test compiled lint style layers types env
+.PHONY: install run test lint style layers types env
 
+# Compiles the simulator too, so that no first command has to.
 install: .venv/installed
+	$(BIN)/python -m recommendations.scheduler.warm
 
-run: .venv/installed
+run: install
 	$(BIN)/guardrails up --port $(PORT)
 
-test: compiled
+test: .venv/installed-dev install
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
-
-# Once here, rather than in every test process.
-compiled: .venv/installed-dev
-	$(BIN)/python -m recommendations.scheduler.warm
 
 lint: style layers types
 

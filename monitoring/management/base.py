@@ -12,6 +12,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
 from monitoring.errors import ExplainedError, InputError
+from monitoring.kube.documents import MAX_BYTES
 from monitoring.models import Cluster
 
 BAD_INPUT = 2
@@ -30,6 +31,15 @@ def moment(text: str) -> datetime:
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not a time such as 2027-01-31T09:00:00Z") from None
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def content_of(path: str) -> bytes:
+    """A small file named on the command line, cut where its reader will refuse it as too large."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
 
 
 class Command(BaseCommand):

@@ -1,12 +1,12 @@
 """The base of the commands that run the simulator on a dump."""
 
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from monitoring.errors import InputError
+from monitoring.management.base import content_of
 from monitoring.management.offline import DumpCommand
 from recommendations.scheduler.policies import POLICIES, Policies, chosen, read_choices, with_default
 
@@ -31,10 +31,7 @@ class SimulatingCommand(DumpCommand):
 
     def policies(self, options: dict[str, Any]) -> Policies:
         path = options["policies"]
-        try:
-            policies = chosen(read_choices(Path(path).read_bytes(), path) if path else {})
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
+        policies = chosen(read_choices(content_of(path), path) if path else {})
         return with_default(options["policy"], policies) if options["policy"] else policies
 
     def say_rows(self, header: list[str], rows: list[list[object]]) -> None:

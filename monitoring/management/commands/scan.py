@@ -5,7 +5,6 @@ import textwrap
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -20,6 +19,7 @@ from monitoring.kube.documents import read_documents
 from monitoring.kube.nodes import Node
 from monitoring.kube.resources import CPU, MEMORY, NANOCORES_PER_MILLICORE, PODS
 from monitoring.kube.snapshot import Snapshot
+from monitoring.management.base import content_of
 from monitoring.management.offline import DumpCommand
 from monitoring.sources.dumps import doubt_about_pods
 
@@ -118,10 +118,7 @@ class Command(DumpCommand):
 
 
 def _read_settings(path: str | None) -> dict[str, Settings]:
-    try:
-        documents = read_documents(Path(path).read_bytes(), path) if path else []
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    documents = read_documents(content_of(path), path) if path else []
     if len(documents) > 1:
         raise InputError(f"{path}: expected one YAML or JSON document, found {len(documents)}")
     return settings_from(documents[0] if documents else {}, registry.checks(), path or "")
