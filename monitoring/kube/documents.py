@@ -14,11 +14,13 @@ from monitoring.kube.resources import MIB
 MAX_BYTES = 16 * MIB
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
+NO_BREAK_SPACE = "\xa0"  # as pasted from a web page
 
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _TYPED_IN_GO = re.compile(r"[ynYN]|0o[0-7]+|\d+\.?\d*([eE]-?\d+)?")
 _BLANK = re.compile(r"\s*")
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+_NOT_A_SPACE = "there is a non-breaking space; use ordinary ones"
 _SCALARS = yaml.SafeLoader("")
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 
@@ -111,6 +113,20 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
+def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
+    """libyaml's own words don't name the characters that look like spaces."""
+    if error.problem_mark is None:
+        return f"not valid YAML: {error.problem}"
+    number = error.problem_mark.line
+    *_, above, line = ["", *text.split("\n", number + 1)[: number + 1]]
+    problem = error.problem
+    if line.lstrip(" ").startswith("\t"):
+        problem = "it is indented with a tab; use spaces"
+    elif NO_BREAK_SPACE in above + line:
+        problem = _NOT_A_SPACE
+    return f"not valid YAML at line {number + 1}: {problem}"
+
+
 class _YamlReader:
     """Builds values straight from libyaml's events.
 
@@ -118,6 +134,7 @@ class _YamlReader:
     """
 
     def __init__(self, text: str, shrink: Callable[[Any], Any] | None, *, verbatim: bool = False) -> None:
+        self._text = text
         self._shrink = shrink
         self._verbatim = verbatim
         self._unquoted: Callable[[str], Any] = _as_typed if verbatim else _unquoted
@@ -133,8 +150,7 @@ class _YamlReader:
                     if document is not None:
                         yield document
         except yaml.MarkedYAMLError as error:
-            line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            raise InputError(f"not valid YAML{line}: {error.problem}") from None
+            raise InputError(_explained(error, self._text)) from None
         except yaml.YAMLError:
             raise InputError("not valid YAML: it holds control characters") from None
 
@@ -182,6 +198,8 @@ class _YamlReader:
             if depth == 1 and key.value in mapping:
                 line = _line(key)
                 raise InputError(f"line {line} repeats the key {key.value[:40]!r}; is a `---` line missing?")
+            if depth == 1 and key.value.startswith(NO_BREAK_SPACE):  # meant as an indent
+                raise InputError(f"not valid YAML at line {_line(key)}: {_NOT_A_SPACE}")
             event = self._next()
             if self._verbatim and key.value in mapping:
                 if not isinstance(mapping[key.value], Repeated):

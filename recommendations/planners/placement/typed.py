@@ -8,7 +8,7 @@ from msgspec import inspect
 
 from monitoring.errors import InputError
 from monitoring.kube.constraints import Requirement, Taint
-from monitoring.kube.documents import Repeated, read_documents
+from monitoring.kube.documents import NO_BREAK_SPACE, Repeated, read_documents, text_of
 from monitoring.kube.resources import MIB
 from monitoring.kube.selectors import parse_selector
 
@@ -20,7 +20,8 @@ _BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
 def read_typed(data: bytes | str, source: str, shape: type[T]) -> T:
-    documents = read_documents(data, source, max_bytes=MAX_BYTES, verbatim=True)
+    text = text_of(data).replace(NO_BREAK_SPACE, " ")
+    documents = read_documents(text, source, max_bytes=MAX_BYTES, verbatim=True)
     try:
         if len(documents) != 1:
             raise InputError(f"expected one YAML or JSON document, found {len(documents)}")

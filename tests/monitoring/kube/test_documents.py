@@ -46,6 +46,9 @@ def test_tags_build_no_objects():
     [
         ("a: 1\nb: [\n", "not valid YAML at line 3"),
         ('{"a": 1,\n', "not valid JSON.*line 2"),
+        ("a:\n\tb: 1\n", "line 2: it is indented with a tab"),
+        ("a:\n  - b: 1\n\xa0\xa0- b:\xa02\nc: 1", "non-breaking space"),
+        ("a:\n\xa0\xa0b: 1\n", "line 2: there is a non-breaking space"),
         ("a: 1\na: 2\n", "line 2 repeats the key 'a'"),
         ("a: {{ .Values.a }}", "is it a template"),
         ("a: &a [*a]", "alias that is not defined"),

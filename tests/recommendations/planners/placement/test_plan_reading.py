@@ -29,6 +29,10 @@ rules:\r
     assert read_plan(typed.encode(), "plan") == read_plan(CLEAN, "plan")
 
 
+def test_a_plan_pasted_with_non_breaking_spaces_is_the_same_plan():
+    assert read_plan(CLEAN.replace(" ", "\xa0").encode(), "plan") == read_plan(CLEAN, "plan")
+
+
 def test_values_keep_their_spelling():
     plan = read_plan("pools: [{name: 007, labels: {a: 1.10, b: no, c: 010, d: }}]", "plan")
     assert (plan.pools[0].name, plan.pools[0].labels) == (
