@@ -5,7 +5,8 @@ from django.db import transaction
 from monitoring.collecting import snapshots
 from monitoring.jobs.running import Run
 from monitoring.kube.codec import unpack
-from recommendations.layouts.facts import partitioning_of
+from monitoring.kube.snapshot import Snapshot
+from recommendations.layouts.facts import partitioning_of, plan
 from recommendations.models import Layout
 from recommendations.planners.partitions.planner import account
 from recommendations.planners.partitions.report import PartitionReport
@@ -19,8 +20,15 @@ from recommendations.scheduling.settings import policies_of
 
 
 def _input(run: Run, kind: str) -> tuple[Layout | None, str]:
-    layout = Layout.objects.filter(cluster=run.cluster, kind=kind).defer("files").first()
+    layout = Layout.objects.filter(cluster=run.cluster, kind=kind).defer("files", "manifests").first()
     return layout, run.arguments.get("text") or (layout.text if layout else "")
+
+
+def _snapshot(run: Run) -> Snapshot:
+    """With the manifests that were supplied with the placement plan."""
+    layouts = Layout.objects.filter(cluster=run.cluster, kind=Layout.Kind.PLACEMENT)
+    packed = layouts.values_list("manifests", flat=True).first()
+    return with_manifests(snapshots.latest(run.cluster), unpack(bytes(packed)) if packed else None)
 
 
 def _keep(run: Run, layout: Layout | None, files: Files) -> None:
@@ -34,8 +42,7 @@ def _keep(run: Run, layout: Layout | None, files: Files) -> None:
 def placement(run: Run) -> Dated[Review]:
     layout, text = _input(run, "placement")
     run.progress(0.1, "Opening the snapshot")
-    manifests = unpack(bytes(layout.manifests)) if layout and layout.manifests else None
-    snapshot = with_manifests(snapshots.latest(run.cluster), manifests)
+    snapshot = _snapshot(run)
     run.progress(0.4, "Simulating the scheduler")
     reviewed, files = review(
         snapshot, read_plan(text, "The plan") if text else None, policies_of(run.cluster)
@@ -49,8 +56,9 @@ def partitions(run: Run) -> Dated[PartitionReport]:
     if not text:
         return Dated(PartitionReport("Every node is in default."), run.cluster.polled_at)
     run.progress(0.1, "Opening the snapshot")
-    snapshot = snapshots.latest(run.cluster)
+    snapshot = _snapshot(run)
     run.progress(0.4, "Simulating the scheduler")
-    report, files = account(snapshot, partitioning_of(run.cluster, snapshot, text), policies_of(run.cluster))
+    partitioning = partitioning_of(run.cluster, snapshot, text)
+    report, files = account(snapshot, partitioning, policies_of(run.cluster), plan(run.cluster, snapshot))
     _keep(run, layout, files)
     return Dated(report, snapshot.at)

@@ -70,8 +70,9 @@ def remove(cluster: Cluster, kind: str, by: User) -> None:
 
 def _work_out(cluster: Cluster, kind: str, by: User) -> None:
     if cluster.polled_at:
-        enqueue(kind, cluster, by=by)
-        enqueue("recheck", cluster, by=by)
+        # The partitions' patches include the plan's.
+        for job in dict.fromkeys((kind, "partitions", "recheck")):
+            enqueue(job, cluster, by=by)
 
 
 def ask_trial(cluster: Cluster, kind: str, text: str, by: User) -> Job:

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from monitoring.errors import InputError
+from monitoring.kube.snapshot import Snapshot
+from monitoring.sources.dumps import read_dumps
 from recommendations.planners.partitions.scheme import Partitioning, read_scheme
 from recommendations.planners.placement.kustomize import Files
 from recommendations.planners.placement.plan import Plan, read_plan
@@ -19,6 +21,19 @@ def _content(path: str) -> bytes:
 
 def plan_in(path: str) -> Plan:
     return read_plan(_content(path), path)
+
+
+def add_manifests_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--manifests",
+        action="append",
+        metavar="PATH",
+        help="workloads as they are in git, which take the place of the cluster's",
+    )
+
+
+def manifests_in(options: dict[str, Any]) -> Snapshot | None:
+    return read_dumps(options["manifests"]).snapshot if options["manifests"] else None
 
 
 def add_partition_arguments(parser: ArgumentParser, *, required: bool) -> None:

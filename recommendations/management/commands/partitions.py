@@ -4,10 +4,18 @@ from argparse import ArgumentParser
 from typing import Any
 
 from monitoring.errors import InputError
-from recommendations.management.layouts import add_partition_arguments, partitioning_in, write_files
+from recommendations.management.layouts import (
+    add_manifests_argument,
+    add_partition_arguments,
+    manifests_in,
+    partitioning_in,
+    plan_in,
+    write_files,
+)
 from recommendations.management.simulating import SimulatingCommand
 from recommendations.planners.partitions.planner import account
 from recommendations.planners.partitions.report import PartitionReport, spelled
+from recommendations.planners.placement.outcome import with_manifests
 
 
 class Command(SimulatingCommand):
@@ -16,13 +24,16 @@ class Command(SimulatingCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         add_partition_arguments(parser, required=True)
+        parser.add_argument("--plan", metavar="FILE", help="a placement plan, which the patches then include")
+        add_manifests_argument(parser)
         parser.add_argument("--out", metavar="FOLDER", help="write the generated objects here")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        partitioning, snapshot = partitioning_in(options), self.snapshot(options)
+        partitioning, plan = partitioning_in(options), plan_in(options["plan"]) if options["plan"] else None
+        snapshot = with_manifests(self.snapshot(options), manifests_in(options))
         if refused := partitioning.scheme.why_refused(list(snapshot.nodes)):
             raise InputError(f"{options['partitions']}: {refused}")
-        report, files = account(snapshot, partitioning, self.policies(options))
+        report, files = account(snapshot, partitioning, self.policies(options), plan)
         if options["format"] == "json":
             self.say_json(report)
         else:

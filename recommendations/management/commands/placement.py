@@ -6,8 +6,7 @@ from typing import Any
 
 from monitoring.errors import InputError
 from monitoring.kube.snapshot import Snapshot
-from monitoring.sources.dumps import read_dumps
-from recommendations.management.layouts import plan_in, write_files
+from recommendations.management.layouts import add_manifests_argument, manifests_in, plan_in, write_files
 from recommendations.management.simulating import SimulatingCommand
 from recommendations.planners.placement.draft import describe, draft
 from recommendations.planners.placement.exports import files_of
@@ -23,12 +22,7 @@ class Command(SimulatingCommand):
         parser.add_argument("action", choices=["start", "lint", "preview", "generate"])
         super().add_arguments(parser)
         parser.add_argument("--plan", metavar="FILE", help="without one, lint judges the cluster as it is")
-        parser.add_argument(
-            "--manifests",
-            action="append",
-            metavar="PATH",
-            help="workloads as they are in git, which take the place of the cluster's",
-        )
+        add_manifests_argument(parser)
         parser.add_argument("--out", metavar="FOLDER", help="where generate writes")
         parser.add_argument(
             "--fail-on", choices=LEVELS, default="error", help="the lint level that exits with status 1"
@@ -64,7 +58,7 @@ class Command(SimulatingCommand):
     def _cluster(self, options: dict[str, Any], *, optional: bool) -> Snapshot:
         given = options["dumps"] or options["context"] or options["kubeconfig"]
         snapshot = self.snapshot(options) if given or not optional else Snapshot()
-        return with_manifests(snapshot, options["manifests"] and read_dumps(options["manifests"]).snapshot)
+        return with_manifests(snapshot, manifests_in(options))
 
     def _lint(self, problems: list[Problem], options: dict[str, Any]) -> None:
         if options["format"] == "json":

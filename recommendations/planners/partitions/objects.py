@@ -16,9 +16,9 @@ from recommendations.planners.partitions.ledger import Ledger, less
 from recommendations.planners.partitions.scheme import DEFAULT, KEY, Partition
 from recommendations.planners.placement.exports import node_script
 from recommendations.planners.placement.kustomize import Files, Json, as_yaml, transformer_files
-from recommendations.planners.placement.marks import is_lasting, is_own
+from recommendations.planners.placement.marks import PARTITION_CLASS_PREFIX, is_own
 from recommendations.planners.placement.outcome import why_unpatchable
-from recommendations.planners.placement.specs import requiring, tolerating, without
+from recommendations.planners.placement.specs import common_taints, requiring, tolerating, without
 
 
 def marked(node: Node, partition: Partition) -> Node:
@@ -49,8 +49,7 @@ class Realiser:
         self._taints: dict[str, list[Taint]] = {}
         for name, partition in ledger.partitions.items():
             members = ledger.nodes[name] or [Node("", "")]
-            first, *others = (marked(node, partition).taints for node in members)
-            self._taints[name] = [t for t in first if is_lasting(t) and all(t in taints for taints in others)]
+            self._taints[name] = common_taints([marked(node, partition) for node in members])
         self.named = [partition for partition in ledger.partitions.values() if partition.name != DEFAULT]
 
     def priority_of(self, spec: PodSpec) -> int:
@@ -62,7 +61,9 @@ class Realiser:
         others = tuple(t for t in spec.tolerations if t.key != KEY)
         spec = without(replace(spec, tolerations=others), lambda wanted: wanted.key == KEY, label)
         spec = tolerating(requiring(spec, label), self._taints[partition.name])
-        if self.priority_of(spec) > partition.priority and not spec.priority_class.startswith("partition-"):
+        if self.priority_of(spec) > partition.priority and not spec.priority_class.startswith(
+            PARTITION_CLASS_PREFIX
+        ):
             return spec
         return replace(spec, priority_class=partition.priority_class, priority=partition.priority)
 
@@ -97,15 +98,17 @@ class Realiser:
 
     def files(self, specs: dict[Ref, PodSpec]) -> Files:
         snapshot = self.ledger.snapshot
-        quotas = [quota for partition in self.named if partition.shares for quota in self._quotas(partition)]
+        quotas = [
+            quota for partition in self.named if partition.shares for quota in self._quotas(partition, specs)
+        ]
         return {
             "nodes.sh": node_script(zip(snapshot.nodes, self.nodes, strict=True)),
             "priority-classes.yaml": as_yaml(map(_priority_class, self.named)),
-            "quotas.yaml": as_yaml(quotas) or "# No partition has shares.\n",
+            "quotas.yaml": as_yaml(quotas) or "# There is nothing for a quota to hold.\n",
             **transformer_files(specs, snapshot, "partitions"),
         }
 
-    def _quotas(self, partition: Partition) -> Iterator[Json]:
+    def _quotas(self, partition: Partition, specs: dict[Ref, PodSpec]) -> Iterator[Json]:
         """Every namespace gets one, so that a tenant without a share can't take the owners' class."""
         ledger = self.ledger
         allocatable = total(node.allocatable for node in ledger.nodes[partition.name])
@@ -118,6 +121,9 @@ class Realiser:
         active = asking.keys() | {
             ref.namespace for ref, name in ledger.listed.items() if name == partition.name
         }
+        active |= {
+            ref.namespace for ref, spec in specs.items() if spec.priority_class == partition.priority_class
+        }
         names = [namespace.name for namespace in ledger.snapshot.namespaces]
         hard: dict[str, Resources] = {}
         for tenant, percent in partition.shares.items():
@@ -125,7 +131,8 @@ class Realiser:
             demands = {name: total(asking[name]) for name in [name for name in own if name in active] or own}
             hard |= _split({name: int(value * percent / 100) for name, value in room.items()}, demands)
         for name in names:
-            if name in hard or not is_system(name):
+            # A share of no nodes is unknown. Zero would refuse the pod that makes the autoscaler add one.
+            if hard[name] if name in hard else not is_system(name):
                 yield _quota(name, partition, hard.get(name))
 
 

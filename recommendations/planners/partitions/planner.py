@@ -8,6 +8,7 @@ from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.partitions.ledger import Ledger, held_by, less
 from recommendations.planners.partitions.lending import Lender
 from recommendations.planners.partitions.objects import Realiser
+from recommendations.planners.partitions.overlay import patches_over
 from recommendations.planners.partitions.report import (
     Holding,
     Lending,
@@ -17,13 +18,16 @@ from recommendations.planners.partitions.report import (
 )
 from recommendations.planners.partitions.scheme import DEFAULT, Partition, Partitioning
 from recommendations.planners.placement.kustomize import Files
+from recommendations.planners.placement.lint import blocks_generation, lint_plan
 from recommendations.planners.placement.marks import is_own
+from recommendations.planners.placement.outcome import outcome_of
+from recommendations.planners.placement.plan import Plan
 from recommendations.scheduler.policies import Policies
 from recommendations.scheduler.shapes import why_load_is_unknown
 
 
 def account(
-    snapshot: Snapshot, partitioning: Partitioning, policies: Policies
+    snapshot: Snapshot, partitioning: Partitioning, policies: Policies, plan: Plan | None = None
 ) -> tuple[PartitionReport, Files]:
     """There are no files while partitions overlap, or part of the cluster is unknown."""
     if unknown := why_load_is_unknown(snapshot):
@@ -38,7 +42,11 @@ def account(
     ]
     holdings = [row for partition in ledger.partitions.values() for row in ledger.holdings(partition)]
     preempted = [borrower for _, borrowers in lendings.values() for borrower in borrowers]
-    specs, notes = realiser.patches()
+    outcome = outcome_of(plan, snapshot) if plan else None
+    if outcome and not blocks_generation(lint_plan(outcome)):
+        specs, notes = patches_over(outcome, partitioning)
+    else:
+        specs, notes = realiser.patches()
     notes += [note for partition in realiser.named for note in _notes(realiser, partition)]
     notes += [
         f"The owners of {name} were simulated taking back only {spelled(lending.returning)}."
@@ -73,7 +81,7 @@ def _notes(realiser: Realiser, partition: Partition) -> Iterator[str]:
     ledger, name = realiser.ledger, partition.name
     borrowers = ledger.borrowers[name]
     if not ledger.nodes[name]:
-        yield f"No node is in {name}."
+        yield f"No node is in {name}, so its shares are unknown and no quota holds its owners to them."
     tenants = {ledger.partitioning.tenant_of(namespace.name) for namespace in ledger.snapshot.namespaces}
     if homeless := sorted(partition.shares.keys() - tenants):
         yield f"No namespace belongs to {listing(homeless)}, so that share of {name} can't be used."
@@ -90,6 +98,12 @@ def _notes(realiser: Realiser, partition: Partition) -> Iterator[str]:
         pod.workload.name for pod in borrowers if realiser.priority_of(pod.spec) >= partition.priority
     }:
         yield f"The owners of {name} can't preempt {listing(sorted(senior))}, whose priority is no lower."
+    if agents := {
+        pod.workload.name
+        for pod in ledger.fixed[name]
+        if pod.is_daemon and realiser.priority_of(pod.spec) < partition.priority
+    }:
+        yield f"The owners of {name} can preempt {listing(sorted(agents))}. Raise such agents' priority."
 
 
 def _summary(ledger: Ledger, holdings: list[Holding]) -> str:

@@ -11,6 +11,7 @@ from monitoring.checks.phrases import listing
 from monitoring.errors import InputError
 from monitoring.kube.record import Labels
 from monitoring.kube.selectors import parse_selector
+from recommendations.planners.placement.marks import PARTITION_CLASS_PREFIX
 from recommendations.planners.placement.plan import Match, Written, refuse_repeats, wildcards
 from recommendations.planners.placement.typed import check_label, read_typed
 
@@ -81,7 +82,7 @@ class Partition(NodeSet, frozen=True, kw_only=True):
 
     @property
     def priority_class(self) -> str:
-        return f"partition-{self.name}"
+        return PARTITION_CLASS_PREFIX + self.name
 
     def admits(self, tenant: str) -> bool:
         """One without shares is open to every tenant."""

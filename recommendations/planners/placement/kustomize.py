@@ -12,12 +12,15 @@ from monitoring.kube.documents import reads_as_text
 from monitoring.kube.pods import PodSpec, Ref
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.workloads import Template
+from recommendations.planners.placement.marks import PARTITION_CLASS_PREFIX
 from recommendations.planners.rightscale.exports import dns_label
 
 Json = dict[str, Any]
 Files = dict[str, str]  # text by file name
 
-_ENTRY_NOTE = "# Add each line to the kustomization.yaml that builds its namespace.\n"
+_ENTRY_NOTE = (
+    "# Add each line to the kustomization.yaml that builds its namespace: placement, then partitions.\n"
+)
 
 
 class _Dumper(yaml.CSafeDumper):
@@ -81,7 +84,7 @@ def _operations(template: Template, spec: PodSpec) -> list[Json]:
     else:
         values["affinity"] = {"nodeAffinity": affinity} if affinity else {}
     values["tolerations"] = [toleration_fields(toleration) for toleration in spec.tolerations]
-    if spec.priority_class:
+    if spec.priority_class.startswith(PARTITION_CLASS_PREFIX):
         values["priorityClassName"] = spec.priority_class
     return [{"op": "add", "path": f"{template.path}/spec/{key}", "value": v} for key, v in values.items()]
 

@@ -11,6 +11,12 @@ from monitoring.kube.record import Labels
 from recommendations.planners.placement.plan import names_a_class
 from recommendations.planners.rightscale.exports import is_managed
 
+PARTITION_CLASS_PREFIX = "partition-"  # of the PriorityClasses that are generated
+# An image needs these wherever it runs, though Arm and Windows pools are often tainted with them.
+PLATFORM_KEYS = frozenset(
+    f"{stage}kubernetes.io/{name}" for stage in ("", "beta.") for name in ("os", "arch")
+)
+
 
 def is_lasting(taint: Taint) -> bool:
     return not taint.key.startswith(STATE_TAINTS)
@@ -25,17 +31,21 @@ def barring(spec: PodSpec, taints: Iterable[Taint]) -> list[Taint]:
     return [taint for taint in taints if taint.repels and is_lasting(taint) and not spec.tolerates(taint)]
 
 
-def pool_keys(nodes: Iterable[Node]) -> set[str]:
-    """The label keys that say which pool a node is in, rather than what it is like."""
-    keys = set(POOL_LABELS)
+def pool_labels(nodes: Iterable[Node]) -> set[tuple[str, str]]:
+    """The labels that say which pool a node is in, rather than what it is like."""
+    labels: set[tuple[str, str]] = set()
     for node in nodes:
-        tainted = {taint.key for taint in node.taints}
-        keys.update(
-            key
+        naming = {taint.key for taint in node.taints}.union(POOL_LABELS) - PLATFORM_KEYS
+        labels.update(
+            (key, value)
             for key, value in node.labels.items()
-            if key in tainted or names_a_class(key) or (value == node.pool and not is_managed(key))
+            if key in naming or names_a_class(key) or (value == node.pool and not is_managed(key))
         )
-    return {key for key in keys if not key.startswith("guardrails.dev/")}  # partitions lie across pools
+    return {label for label in labels if not label[0].startswith("guardrails.dev/")}  # these lie across pools
+
+
+def pool_keys(nodes: Iterable[Node]) -> set[str]:
+    return {key for key, _ in pool_labels(nodes)}.union(POOL_LABELS)
 
 
 def attracts(requirement: Requirement) -> bool:

@@ -63,7 +63,7 @@ def why_unpatchable(workload: Workload) -> str:
 
 def outcome_of(plan: Plan, snapshot: Snapshot) -> Outcome:
     nodes = planned_nodes(plan, snapshot)
-    mover = Mover(plan, snapshot.nodes, nodes)
+    mover = Mover(plan, snapshot, nodes)
     rules = dict(matched(snapshot, plan.rules))
     agents = {ref for ref, _ in matched(snapshot, plan.everywhere, daemons=True)}
     every_taint = [taint for pool in plan.pools for taint in pool.taints]

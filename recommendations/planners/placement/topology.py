@@ -28,12 +28,13 @@ def topology(snapshot: Snapshot, plan: Plan | None, described: Plan) -> list[Poo
         planned = plan.pool(name) if plan else None
         pool = planned or described.pool(name)
         taints = pool.taints if pool else nodes[0].taints
+        types = {node.instance_type for node in nodes if node.instance_type}
         views.append(
             PoolView(
                 name,
                 in_plan=planned is not None,
                 dedicated=bool(pool and pool.is_dedicated),
-                instance_type=pool.instance_type if pool else "",
+                instance_type=(pool and pool.instance_type) or listing(sorted(types)),
                 labels={k: v for k, v in pool.labels.items() if planned or k in nodes[0].labels}
                 if pool
                 else {},

@@ -22,7 +22,9 @@ class LayoutForm(forms.Form):
     text = forms.CharField(
         label="YAML",
         strip=False,
-        widget=forms.Textarea(attrs={"rows": 34, "spellcheck": "false", "style": "font: .8rem monospace"}),
+        widget=forms.Textarea(
+            attrs={"rows": 34, "spellcheck": "false", "wrap": "off", "style": "font: .8rem monospace"}
+        ),
     )
 
     def manifests_text(self) -> str | None:

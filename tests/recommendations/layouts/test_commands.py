@@ -49,6 +49,16 @@ def test_nothing_is_written_for_a_plan_that_cannot_be_realised(tmp_path, guardra
     assert not (tmp_path / "out").exists()
 
 
+def test_partition_patches_include_the_plan(dump, tmp_path, guardrails):
+    plan, partitions = tmp_path / "plan.yaml", tmp_path / "partitions.yaml"
+    plan.write_text("pools: [{name: cas, labels: {tier: big}}]\nrules: [{names: cas, pool: cas}]")
+    partitions.write_text("partitions: [{name: own, pools: [cas]}]")
+    guardrails("partitions", dump, "--partitions", partitions, "--plan", plan, "--out", tmp_path)
+    patch = (tmp_path / "partitions-default.yaml").read_text()
+    assert "key: tier" in patch
+    assert "value: partition-own" in patch
+
+
 def test_a_missing_plan_is_bad_input(dump):
     with pytest.raises(CommandError, match=r"nowhere\.yaml: No such file") as raised:
         call_command("scan", str(dump), "--plan", "nowhere.yaml")

@@ -127,6 +127,15 @@ def test_partitions_through_the_api_and_on_the_page(cluster, admin, admin_client
     assert "quotas.yaml" in zipfile.ZipFile(io.BytesIO(api.get(f"{API}partitions/files/").content)).namelist()
 
 
+def test_saving_a_plan_puts_it_into_the_partitions_patches(cluster, admin):
+    api = ApiClient(admin)
+    for kind, text in (("partitions", PARTITIONS.replace("general", "fast")), ("placement", PLAN)):
+        api.put(f"{API}{kind}/plan/", {"text": text})
+        work()
+    patch = Layout.objects.get(kind="partitions").files["partitions-shop.yaml"]
+    assert patch.count("key: tier") == 2  # the affinity and the toleration
+
+
 def test_the_demo_has_drift_a_tenant_over_its_share_and_files_for_both(db):
     cluster = Cluster.objects.create(name="demo")
     add_tenants(cluster)

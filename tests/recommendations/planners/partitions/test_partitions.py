@@ -8,6 +8,7 @@ from monitoring.errors import InputError
 from recommendations.planners.partitions import checks
 from recommendations.planners.partitions.planner import account
 from recommendations.planners.partitions.scheme import KEY, Partitioning, read_scheme
+from recommendations.planners.placement.plan import read_plan
 from recommendations.scheduler.policies import DEFAULT_POLICIES
 from tests.builders import NOW, daemonset, deployment, namespace, node, snapshot
 
@@ -99,6 +100,65 @@ def test_a_tenants_quotas_add_up_to_its_share(first, second):
     assert 3998 <= sum(granted) <= 4000
     assert first + second > 4000 or (granted[0] >= first and granted[1] >= second)
     assert hard["web"] == {"pods": "0"}
+
+
+def test_a_partition_scaled_to_zero_does_not_refuse_its_owners():
+    _, files = account(
+        snapshot(node("d"), namespace("etl"), namespace("web")), PARTITIONING, DEFAULT_POLICIES
+    )
+    assert [quota["metadata"]["namespace"] for quota in yaml.safe_load_all(files["quotas.yaml"])] == ["web"]
+
+
+def test_an_owner_that_is_not_running_gets_a_quota_with_its_patch():
+    running = deployment("load", namespace="etl", on="b", **OWNER)
+    _, files = accounted(running, deployment("idle", namespace="etl-test", replicas=0, **OWNER))
+    hard = {q["metadata"]["namespace"]: q["spec"]["hard"] for q in yaml.safe_load_all(files["quotas.yaml"])}
+    assert "value: partition-batch" in files["partitions-etl-test.yaml"]
+    assert "requests.cpu" in hard["etl-test"]
+
+
+def test_an_agent_that_owners_can_preempt_is_named():
+    report, _ = accounted(daemonset("agent", on="b", **OLD))
+    assert any("owners of batch can preempt agent" in note for note in report.notes)
+
+
+def over_plan(plan, *objects):
+    report, files = account(
+        snapshot(NODES, *objects), PARTITIONING, DEFAULT_POLICIES, read_plan(plan, "plan")
+    )
+    return " ".join(report.notes), files
+
+
+def test_the_patch_of_a_workload_that_the_plan_moves_into_a_partition_holds_both_changes():
+    plan = """
+    pools: [{name: safe, nodes: [v], labels: {tier: safe}, taints: [tier=safe]}]
+    rules: [{names: web, pool: safe}]
+    everywhere: [{names: agent}]
+    """
+    notes, files = over_plan(plan, deployment("web", on="d"), daemonset("agent", on="d"))
+    agent, web = (
+        transformer["patch"] for transformer in yaml.safe_load_all(files["partitions-default.yaml"])
+    )
+    assert [patch.count(f"key: {key}\n") for patch in (agent, web) for key in ("tier", KEY)] == [1, 1, 2, 2]
+    assert "after placement-*.yaml" in notes
+    assert "Pending" not in notes
+
+
+def test_a_workload_that_the_plan_moves_out_of_a_partition_is_not_pulled_back():
+    plan = "pools: [{name: general, labels: {tier: open}}]\nrules: [{names: load, pool: general}]"
+    assert (
+        "partitions-etl.yaml" not in over_plan(plan, deployment("load", namespace="etl", on="b", **OWNER))[1]
+    )
+
+
+def test_a_plan_that_contradicts_the_partitions_is_named():
+    plan = """
+    pools: [{name: general, labels: {tier: open}}, {name: batch, taints: [old=taint]}]
+    rules: [{names: web, pool: general}]
+    """
+    notes, _ = over_plan(plan, deployment("web", nodeSelector={KEY: "vault"}))
+    assert "default/web would stay Pending" in notes
+    assert "taints batch, which stops batch from lending" in notes
 
 
 def test_a_tenant_over_its_share_is_found_but_borrowing_does_not_count():

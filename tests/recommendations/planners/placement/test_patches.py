@@ -141,3 +141,68 @@ def test_a_pools_old_taint_goes_but_one_nodes_own_stays():
     nodes = snapshot(node("a", taints=["old", "repair"]), node("b", taints=["old"]))
     script = files_of(outcome_of(read_plan("pools: [{name: general}]", "plan"), nodes))["nodes.sh"]
     assert script.endswith("set -e\nkubectl taint --overwrite -- nodes a b old:NoSchedule-\n")
+
+
+@pytest.mark.parametrize("mode", ["required", "preferred"])
+@pytest.mark.parametrize(
+    ("key", "theirs", "ours"),
+    [
+        ("kubernetes.io/os", "windows", "linux"),
+        ("kubernetes.io/arch", "arm64", "amd64"),
+        ("kubernetes.io/arch", "arm64", "arm64"),
+    ],
+)
+def test_a_platform_selector_stays_though_some_pool_is_tainted_with_its_key(key, theirs, ours, mode):
+    other = node("other", pool="other", labels={key: theirs}, taints=[f"{key}={theirs}"])
+    _, values = patch_of(other, deployment("web", nodeSelector={key: ours}), mode=mode)
+    assert values["/spec/template/spec/nodeSelector"] == {key: ours}
+
+
+def moved(plan, *objects):
+    (spec,) = outcome_of(read_plan(plan, "plan"), snapshot(*objects)).specs.values()
+    return spec
+
+
+def test_a_selector_that_keeps_it_off_spot_nodes_stays():
+    nodes = [
+        node("spot", pool="cheap", labels={"lifecycle": "spot"}, taints=["lifecycle=spot"]),
+        node("new", pool="realtime", labels={"lifecycle": "normal"}),
+    ]
+    web = deployment("web", nodeSelector={"lifecycle": "normal"})
+    assert moved(PLAN % "preferred", nodes, web).node_selector == {"lifecycle": "normal"}
+
+
+@pytest.mark.parametrize(
+    ("selector", "left"), [({"disk": "ssd"}, {"disk": "ssd"}), ({"disk": "ssd", "tier": "fast"}, {})]
+)
+def test_a_preferred_rule_lifts_the_pools_labels_only_if_all_are_required(selector, left):
+    plan = """
+    pools: [{name: realtime, labels: {tier: fast, disk: ssd}}]
+    rules: [{names: web, pool: realtime, mode: preferred}]
+    """
+    assert moved(plan, NODES, deployment("web", nodeSelector=selector)).node_selector == left
+
+
+def test_tolerations_for_one_nodes_taint_and_for_a_requested_device_stay():
+    gpu = "nvidia.com/gpu"
+    nodes = [node("a", taints=["old", gpu, "repair"]), node("b", taints=["old", gpu]), NODES[1]]
+    web = deployment(
+        "web",
+        on="a",
+        containers=[{"name": "web", "resources": {"limits": {gpu: "1"}}}],
+        tolerations=[{"key": key, "operator": "Exists"} for key in ("old", gpu, "repair")],
+    )
+    assert [t.key for t in moved(PLAN % "required", nodes, web).tolerations] == [
+        gpu,
+        "repair",
+        "workload/class",
+    ]
+
+
+def test_a_placement_patch_leaves_the_priority_class_to_the_base():
+    assert "priorityClassName" not in values_of(priorityClassName="high")
+
+
+def test_a_workload_moves_off_a_virtual_node():
+    virtual = node("v", pool="burst", labels={"type": "virtual-kubelet"})
+    assert moved(PLAN % "required", NODES, virtual, deployment("web", on="v")).required_node_terms
