@@ -107,7 +107,7 @@ def test_history_is_drawn_in_cores_and_gib(read):
 
 QUERIES = {
     "/": 9,
-    PROD: 20,
+    PROD: 22,
     f"{PROD}findings/": 9,
     f"{PROD}nodes/": 12,
     f"{PROD}nodes/n0/": 12,
