@@ -55,7 +55,7 @@ def store(cluster: Cluster, rollups: Mapping[Series, Days], merge: Merge = Rollu
 def _merge_into_rows(fresh: dict[tuple[int, int], Rollup], merge: Merge) -> None:
     rows = UsageDay.objects.filter(series__in={key[0] for key in fresh}, day__in={key[1] for key in fresh})
     updates = [
-        (merge(Rollup.unpack(packed), fresh.pop((series, day))).pack(), pk)
+        (merge(Rollup.unpack(packed), fresh.pop((series, day))).compacted().pack(), pk)
         for pk, series, day, packed in rows.values_list("pk", "series", "day", "packed")
         if (series, day) in fresh
     ]

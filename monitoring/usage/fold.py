@@ -6,7 +6,7 @@ import numpy as np
 
 from monitoring.kube.resources import CPU, MEMORY
 from monitoring.usage.histogram import Floats, Integers, bucket_of
-from monitoring.usage.rollup import FIELDS, NEWEST_FLAG, RESOURCE_FLAG, Rollup
+from monitoring.usage.rollup import FIELDS, NEWEST_FLAG, Rollup
 from monitoring.usage.series import DAY, HOUR, Field
 
 Days = dict[int, Rollup]  # by days since 1970, in UTC
@@ -53,7 +53,9 @@ def fold(
     if per_replica:
         hourly[:, Field.REPLICAS] = replicas
         last_hour = 23 - (replicas[:, ::-1] > 0).argmax(axis=1)
-        keys, weights = _histograms(row * _KEYS + (cell % 24 == last_hour[row]) * NEWEST_FLAG, usage, seconds)
+        keys, weights = _histograms(
+            row * _KEYS + (cell % 24 == last_hour[row]) * NEWEST_FLAG, usage[CPU], seconds
+        )
 
     bounds = keys.searchsorted(np.arange(len(rows) + 1) * _KEYS).tolist()
     keys = keys % _KEYS
@@ -100,13 +102,8 @@ def _ratio(sums: Floats | Integers, counts: Floats | Integers) -> Floats:
     return ratio.reshape(-1, 24)
 
 
-def _histograms(base: Integers, usage: Mapping[str, Floats], seconds: Floats) -> tuple[Integers, Integers]:
+def _histograms(base: Integers, cpu: Floats, seconds: Floats) -> tuple[Integers, Integers]:
     """Sorted keys, each holding its row, and the seconds that they weigh."""
-    known = {name: ~np.isnan(values) for name, values in usage.items()}
-    keys, entry = _ranks(
-        np.concatenate(
-            [base[mask] + RESOURCE_FLAG[name] + bucket_of(usage[name][mask]) for name, mask in known.items()]
-        )
-    )
-    weights = np.bincount(entry, np.concatenate([seconds[mask] for mask in known.values()]))
-    return keys, np.ceil(weights).astype(np.int64)
+    known = ~np.isnan(cpu)
+    keys, entry = _ranks(base[known] + bucket_of(cpu[known]))
+    return keys, np.ceil(np.bincount(entry, seconds[known])).astype(np.int64)

@@ -17,6 +17,7 @@ BUCKETS = 4096
 
 _UPPER = SMALLEST * GROWTH ** np.arange(BUCKETS)
 _LOWER = np.concatenate(([0.0], _UPPER[:-1]))
+_MIDDLE = (_LOWER + _UPPER) / 2
 
 
 def bucket_of(values: Floats) -> Integers:
@@ -26,56 +27,54 @@ def bucket_of(values: Floats) -> Integers:
 
 @dataclass(frozen=True, slots=True)
 class Histogram:
-    """Never empty. Usage is taken to be spread evenly between a bucket's bounds."""
+    """Never empty. Usage is taken to be spread evenly between a bucket's bounds, and never above the peak."""
 
-    buckets: Integers
-    lower: Floats
-    upper: Floats
-    seconds: Floats  # summed over replicas
+    seconds: Floats  # by bucket, summed over replicas
+    total_seconds: float
+    peak: float
 
     @classmethod
-    def merged(cls, buckets: Integers, seconds: Integers | Floats, peak: float) -> "Histogram":
-        """Adds up entries, which may repeat a bucket. The known peak narrows the highest bucket."""
+    def merged(cls, buckets: Integers, seconds: Integers, peak: float) -> "Histogram":
+        """Adds up entries, which may repeat a bucket."""
         totals = np.bincount(buckets, seconds).astype(np.float64, copy=False)
-        used = totals.nonzero()[0]
-        return cls(used, np.minimum(_LOWER[used], peak), np.minimum(_UPPER[used], peak), totals[used])
+        if _LOWER.item(len(totals) - 1) > peak:  # what is left of hours that were replaced
+            return cls.merged(np.minimum(buckets, _UPPER.searchsorted(peak)), seconds, peak)
+        return cls(totals, float(np.add.reduce(totals)), peak)
 
     def joined(self, other: "Histogram") -> "Histogram":
-        buckets = np.concatenate((self.buckets, other.buckets))
-        seconds = np.concatenate((self.seconds, other.seconds))
-        return self.merged(buckets, seconds, max(self.upper[-1], other.upper[-1]))
-
-    @property
-    def total_seconds(self) -> float:
-        return float(self.seconds.sum())
+        shorter, longer = sorted((self.seconds, other.seconds), key=len)
+        totals = longer.copy()
+        totals[: len(shorter)] += shorter
+        return Histogram(totals, self.total_seconds + other.total_seconds, max(self.peak, other.peak))
 
     @property
     def mean(self) -> float:
-        return float((self.lower + self.upper) @ self.seconds) / 2 / self.total_seconds
+        return self._use_from(0) / self.total_seconds
 
     def percentile(self, percent: float) -> float:
-        reached = self.seconds.cumsum()
-        wanted = reached[-1] * percent / 100
-        index = min(int(reached.searchsorted(wanted)), len(reached) - 1)
-        beyond = (reached[index] - wanted) / self.seconds[index]
-        return float(self.upper[index] - beyond * (self.upper[index] - self.lower[index]))
+        reached, wanted = np.add.accumulate(self.seconds), self.total_seconds * percent / 100
+        bucket = min(int(reached.searchsorted(wanted)), len(reached) - 1)
+        lower, upper = self._bounds(bucket)
+        return upper - (reached.item(bucket) - wanted) / self.seconds.item(bucket) * (upper - lower)
 
-    def share_above(self, level: float) -> float:
-        """The share of the time that usage was above this level."""
-        whole, seconds, _ = self._cut_at(level)
-        return (float(self.seconds[whole:].sum()) + seconds) / self.total_seconds
+    def above(self, level: float) -> tuple[float, float]:
+        """The share of the time that usage was above this level, and the mean of max(usage - level, 0)."""
+        cut = int(_UPPER.searchsorted(level, "right"))
+        if level >= self.peak or cut >= len(self.seconds):
+            return 0.0, 0.0
+        lower, upper = self._bounds(cut)
+        part = self.seconds.item(cut) * (upper - level) / (upper - lower)
+        rest = float(np.add.reduce(self.seconds[cut + 1 :]))
+        excess = part * (upper - level) / 2 + self._use_from(cut + 1) - rest * level
+        return (part + rest) / self.total_seconds, excess / self.total_seconds
 
-    def mean_excess(self, level: float) -> float:
-        """The mean of max(usage - level, 0): the demand that a request of this size leaves unmet."""
-        whole, seconds, excess = self._cut_at(level)
-        excesses = (self.lower[whole:] + self.upper[whole:]) / 2 - level
-        return (float(excesses @ self.seconds[whole:]) + seconds * excess) / self.total_seconds
+    def _bounds(self, bucket: int) -> tuple[float, float]:
+        return _LOWER.item(bucket), min(_UPPER.item(bucket), self.peak)
 
-    def _cut_at(self, level: float) -> tuple[int, float, float]:
-        """The first bucket wholly above the level, then the seconds and mean excess of the one it cuts."""
-        index = int(self.upper.searchsorted(level, "right"))
-        if index == len(self.upper) or self.lower.item(index) >= level:
-            return index, 0, 0
-        upper = self.upper.item(index)
-        share = (upper - level) / (upper - self.lower.item(index))
-        return index + 1, self.seconds.item(index) * share, (upper - level) / 2
+    def _use_from(self, bucket: int) -> float:
+        """Usage times seconds, summed over this bucket and those above it."""
+        last = len(self.seconds) - 1
+        if bucket > last:
+            return 0
+        whole = float(_MIDDLE[bucket:last].dot(self.seconds[bucket:last]))
+        return whole + sum(self._bounds(last)) / 2 * self.seconds.item(last)

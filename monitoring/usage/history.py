@@ -6,12 +6,13 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from monitoring.kube.resources import CPU, MEMORY
 from monitoring.usage.histogram import BUCKETS, Floats, Histogram
-from monitoring.usage.rollup import FIELDS, RESOURCE_FLAG, Rollup
+from monitoring.usage.rollup import FIELDS, Rollup
 from monitoring.usage.series import DAY, HOUR, Field
 
 _UNKNOWN_DAY = np.full((FIELDS, 24), np.nan, np.float32)
-_PEAKS = {resource: Field.of(resource, "peak") for resource in RESOURCE_FLAG}
+_PEAKS = {resource: Field.of(resource, "peak") for resource in (CPU, MEMORY)}
 
 
 def day_of(moment: datetime) -> int:
@@ -73,18 +74,17 @@ class History:
     @property
     def covered_hours(self) -> float:
         """How much time has readings, however many replicas ran."""
-        return float(np.fmax(self.table[Field.COVERAGE], 0).sum())
+        return float(np.add.reduce(np.fmax(self.table[Field.COVERAGE], 0)))
 
     @property
     def true_peak_hours(self) -> int:
         return int(np.count_nonzero(self.table[Field.TRUE_PEAKS] == 1))
 
-    def histogram(self, resource: str) -> Histogram | None:
+    def cpu_histogram(self) -> Histogram | None:
         """A container's readings, of all replicas and days."""
-        peak = self.peak(resource)
+        peak = self.peak(CPU)
         if peak is None:
             return None
         keys = np.concatenate([rollup.keys for rollup in self.rollups.values()])
         seconds = np.concatenate([rollup.seconds for rollup in self.rollups.values()])
-        wanted = ((keys & BUCKETS) == RESOURCE_FLAG[resource]).nonzero()[0]
-        return Histogram.merged(keys[wanted] & (BUCKETS - 1), seconds[wanted], peak) if len(wanted) else None
+        return Histogram.merged(keys & (BUCKETS - 1), seconds, peak) if len(keys) else None

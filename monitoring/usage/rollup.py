@@ -1,4 +1,4 @@
-"""One series' day: hourly figures and histograms, packed into one stored value."""
+"""One series' day: hourly figures and a histogram of CPU use, packed into one stored value."""
 
 import struct
 import zlib
@@ -6,16 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitoring.kube.resources import CPU, MEMORY
 from monitoring.usage.histogram import BUCKETS, Floats, Integers
 from monitoring.usage.series import Field
 
 FIELDS = len(Field)
 
-# A histogram entry's key is its bucket plus these flags. The newest hour's entries are kept apart,
-# because that is the hour that gets replaced: as it fills up, and then by Prometheus.
-RESOURCE_FLAG = {CPU: 0, MEMORY: BUCKETS}
-NEWEST_FLAG = 2 * BUCKETS
+# A histogram entry's key is its bucket, plus this flag in the newest hour. That hour's entries are kept
+# apart, because it is the one that gets replaced: as it fills up, and then by Prometheus.
+NEWEST_FLAG = BUCKETS
 
 _USAGE_PEAKS = [Field.CPU_PEAK, Field.MEMORY_PEAK]
 _DECLARED = slice(Field.CPU_REQUEST, Field.NODES + 1)  # the API knows these better than any exporter
@@ -23,6 +21,7 @@ _MISSED_SHARE = 0.1  # of an hour: a source that missed more than this may have 
 # How many fields and histogram entries follow, the seconds that one count stands for, and a count's bytes.
 _HEADER = struct.Struct("<HHIB3x")
 _COUNT_TYPES = {size: np.dtype(f"<u{size}") for size in (1, 2, 4, 8)}
+_FIGURE_TYPE, _KEY_TYPE = np.dtype("<f4"), np.dtype("<u2")
 
 
 class Rollup(NamedTuple):
@@ -35,11 +34,11 @@ class Rollup(NamedTuple):
         unit = int(np.gcd.reduce(self.seconds)) or 1
         counts = self.seconds // unit
         size = np.min_scalar_type(counts.max(initial=0)).itemsize
-        gaps = self.keys.astype("<u2")
+        gaps = self.keys.astype(_KEY_TYPE)
         gaps[1:] -= gaps[:-1].copy()
         parts = (
             _HEADER.pack(FIELDS, len(gaps), unit, size),
-            self.hourly.astype("<f4", copy=False).tobytes(),
+            self.hourly.astype(_FIGURE_TYPE, copy=False).tobytes(),
             gaps.tobytes(),
             counts.astype(_COUNT_TYPES[size]).tobytes(),
         )
@@ -52,9 +51,9 @@ class Rollup(NamedTuple):
     def unpack(cls, packed: bytes | memoryview) -> "Rollup":
         raw = zlib.decompress(packed, bufsize=4096)
         fields, entries, unit, size = _HEADER.unpack_from(raw)
-        hourly = np.ndarray((fields, 24), "<f4", raw, _HEADER.size)
+        hourly = np.ndarray((fields, 24), _FIGURE_TYPE, raw, _HEADER.size)
         keys = np.add.accumulate(
-            np.ndarray(entries, "<u2", raw, _HEADER.size + hourly.nbytes), dtype=np.uint16
+            np.ndarray(entries, _KEY_TYPE, raw, _HEADER.size + hourly.nbytes), 0, _KEY_TYPE
         )
         seconds = np.ndarray(entries, _COUNT_TYPES[size], raw, len(raw) - size * entries) * np.int64(unit)
         if fields < FIELDS:
@@ -66,25 +65,34 @@ class Rollup(NamedTuple):
         hourly = np.where(np.isnan(newer.hourly), self.hourly, newer.hourly)
         if not len(self.keys):
             return Rollup(hourly, newer.keys, newer.seconds)
-        if not len(newer.keys):
-            return Rollup(hourly, self.keys, self.seconds)
         mine, theirs = self._weights(), newer._weights()
-        my_last, their_last = mine.nonzero()[0][-1], theirs.nonzero()[0][-1]
-        kept = mine * (theirs == 0)
-        # Earlier hours are merged already, so replacing only some of them thins them all in proportion.
-        earlier_share = kept[:my_last].sum() / (mine[:my_last].sum() or 1)
-        my_seconds = self.seconds * np.where(self.keys >= NEWEST_FLAG, kept[my_last] > 0, earlier_share)
-        if their_last >= my_last:
-            keys = np.concatenate((self.keys % NEWEST_FLAG, newer.keys))
+        if not theirs:
+            return Rollup(hourly, self.keys, self.seconds)
+        my_last, my_keys, my_seconds = max(mine), self.keys, self.seconds
+        if not mine.keys().isdisjoint(theirs):
+            # Earlier hours are merged already, so replacing only some of them thins them all in proportion.
+            del mine[my_last]
+            share = sum(mine[hour] for hour in mine if hour not in theirs) / (sum(mine.values()) or 1)
+            shares = np.where(my_keys >= NEWEST_FLAG, my_last not in theirs, share)
+            my_keys, my_seconds = (
+                my_keys[shares > 0],
+                (my_seconds * shares)[shares > 0].round().clip(min=1).astype(np.int64),
+            )
+        if max(theirs) >= my_last:
+            keys = np.concatenate((my_keys & (NEWEST_FLAG - 1), newer.keys))
         else:
-            keys = np.concatenate((self.keys, newer.keys % NEWEST_FLAG))
-        totals = np.bincount(keys, np.concatenate((my_seconds, newer.seconds)))
+            keys = np.concatenate((my_keys, newer.keys & (NEWEST_FLAG - 1)))
+        return Rollup(hourly, keys, np.concatenate((my_seconds, newer.seconds)))
+
+    def compacted(self) -> "Rollup":
+        """With one entry for each key, which is worth its time only before storing."""
+        totals = np.bincount(self.keys, self.seconds)
         used = (totals > 0).nonzero()[0]
-        return Rollup(hourly, used, totals[used].round().clip(min=1).astype(np.int64))
+        return Rollup(self.hourly, used, totals[used].astype(np.int64))
 
     def refined_by(self, measured: "Rollup") -> "Rollup":
         """Like `replaced_by`, for a second source of the same hours, which must not lose us what we saw."""
-        if not len(measured.keys):  # totals: the minute samples are the finer source
+        if not measured._weights():  # totals: the minute samples are the finer source
             return measured.replaced_by(self)
         hourly = measured.hourly.copy()
         hourly[_USAGE_PEAKS] = np.fmax(hourly[_USAGE_PEAKS], self.hourly[_USAGE_PEAKS])
@@ -92,7 +100,7 @@ class Rollup(NamedTuple):
         hourly[Field.TRUE_PEAKS, hourly[Field.COVERAGE] < self.hourly[Field.COVERAGE] - _MISSED_SHARE] = 0
         return self.replaced_by(measured._replace(hourly=hourly))
 
-    def _weights(self) -> Floats:
-        """How much each hour put into the histograms."""
-        weights: Floats = np.fmax(self.hourly[Field.COVERAGE] * self.hourly[Field.REPLICAS], 0)
-        return weights
+    def _weights(self) -> dict[int, float]:
+        """How much each hour put into the histogram. Totals have none."""
+        weights = self.hourly[Field.COVERAGE] * self.hourly[Field.REPLICAS]
+        return {hour: weight for hour, weight in enumerate(weights.tolist()) if weight > 0}

@@ -44,9 +44,7 @@ def _score(sizes: Sizes, holdout: Holdout) -> Score:
 
 def _cpu_over(request: int | None, holdout: Holdout) -> tuple[float | None, float | None]:
     """The shares of the time and of the demand that were beyond the request."""
-    cpu = holdout.cpu
     if request is None:
         return None, None
-    if request >= cpu.upper[-1]:
-        return 0.0, 0.0
-    return round(cpu.share_above(request), 4), round(cpu.mean_excess(request) / holdout.cpu_mean_m, 4)
+    share, excess = holdout.cpu.above(request)
+    return round(share, 4), round(excess / holdout.cpu_mean_m, 4) if share else 0.0

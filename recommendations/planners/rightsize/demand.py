@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitoring.kube.resources import CPU, MEMORY, MIB
-from monitoring.usage.histogram import Histogram
+from monitoring.usage.histogram import Histogram, Integers
 from monitoring.usage.history import History
 from monitoring.usage.series import DAY, HOUR, Field, OomKill
 from recommendations.planners.rightsize.advice import Needs, Observed
@@ -83,49 +83,52 @@ def limit_after(kills: Sequence[OomKill]) -> float:
 def evidence_of(history: History, kills: Sequence[OomKill] = ()) -> Evidence | None:
     """None unless both CPU and memory were read."""
     # The newest day is usually partial, so it comes on top of the window's whole days.
-    first_day = max(history.rollups, default=0) - WINDOW_DAYS
-    days = sorted(day for day in history.rollups if day >= first_day)
+    first_day, older_peaks = max(history.rollups, default=0) - WINDOW_DAYS, (0.0, 0.0)
+    if first_day > history.first_day:
+        older, history = history.split(first_day)
+        older_peaks = older.peak(CPU) or 0, older.peak(MEMORY) or 0
+    days = sorted(history.rollups)
     later_days = len(days) // 3
     split = days[-later_days] if later_days else history.days.stop
     earlier, later = history.split(split)
-    earlier_cpu, later_cpu = _since(earlier, first_day).histogram(CPU), later.histogram(CPU)
+    earlier_cpu, later_cpu = earlier.cpu_histogram(), later.cpu_histogram()
     cpu = earlier_cpu.joined(later_cpu) if earlier_cpu and later_cpu else earlier_cpu or later_cpu
-    if (demand := _demand(history, first_day, cpu, kills)) is None:
-        return None
-    known = _demand(
-        earlier, first_day, earlier_cpu, [kill for kill in kills if kill.at.timestamp() < split * DAY]
-    )
-    if known is None or later_cpu is None:
-        return Evidence(demand, None)
-    peaks = later.hourly(Field.MEMORY_PEAK)
-    return Evidence(
-        demand, Holdout(known, later_days, later_cpu, later_cpu.mean, sorted(peaks[peaks > 0].tolist()))
-    )
-
-
-def _since(history: History, day: int) -> History:
-    return history.since(day) if day > history.first_day else history
-
-
-def _demand(
-    history: History, first_day: int, cpu: Histogram | None, kills: Sequence[OomKill]
-) -> Demand | None:
-    recent = _since(history, first_day)
-    peaks = recent.hourly(Field.MEMORY_PEAK)
+    peaks = history.hourly(Field.MEMORY_PEAK)
+    daily = np.fmax.reduce(peaks.reshape(-1, 24), axis=1).tolist()
     hours = (peaks > 0).nonzero()[0]
     if cpu is None or not len(hours):
         return None
-    daily = sorted([peak for peak in np.fmax.reduce(peaks.reshape(-1, 24), axis=1).tolist() if peak > 0])
-    cpu_peak = history.peak(CPU) or 0
-    memory_peak = daily[-1] if recent is history else history.peak(MEMORY) or 0
-    span, covered = hours.item(-1) - hours.item(0) + 1, recent.covered_hours
-    true_peaks = recent.true_peak_hours >= 0.9 * len(hours)
+    demand = _demand(history, cpu, hours, daily, older_peaks, kills)
+    cut = len(earlier.days)
+    count = hours.searchsorted(24 * cut)
+    if earlier_cpu is None or later_cpu is None or not count:
+        return Evidence(demand, None)
+    earlier_kills = [kill for kill in kills if kill.at.timestamp() < split * DAY]
+    known = _demand(earlier, earlier_cpu, hours[:count], daily[:cut], older_peaks, earlier_kills)
+    return Evidence(
+        demand, Holdout(known, later_days, later_cpu, later_cpu.mean, sorted(peaks[hours[count:]].tolist()))
+    )
+
+
+def _demand(
+    history: History,
+    cpu: Histogram,
+    hours: Integers,
+    daily_peaks: list[float],
+    older_peaks: tuple[float, float],
+    kills: Sequence[OomKill],
+) -> Demand:
+    """Memory was read in `hours`. `older_peaks` are those of CPU and memory before the window."""
+    daily = sorted([peak for peak in daily_peaks if peak > 0])
+    cpu_peak, memory_peak = max(cpu.peak, older_peaks[0]), math.ceil(max(daily[-1], older_peaks[1]))
+    span, covered = hours.item(-1) - hours.item(0) + 1, history.covered_hours
+    true_peaks = history.true_peak_hours >= 0.9 * len(hours)
     return Demand(
-        Observed(span, round(covered, 2), round(cpu.mean, 1), cpu_peak, math.ceil(memory_peak), true_peaks),
+        Observed(span, round(covered, 2), round(cpu.mean, 1), cpu_peak, memory_peak, true_peaks),
         cpu,
         daily,
         minutes_per_active_hour=60 * covered / len(hours),
-        throttled_at_m=_throttled_at(recent, len(hours), cpu_peak),
+        throttled_at_m=_throttled_at(history, len(hours), cpu_peak),
         kills=kills,
     )
 

@@ -95,7 +95,7 @@ def test_folding_catches_up_and_counts_nothing_twice(cluster, start):
     [(series, found)] = history.container_histories(cluster, timezone.now())
     assert series == MAIN
     assert found.covered_hours == pytest.approx(4 / 60)
-    assert found.histogram("cpu").total_seconds == 4 * 2 * 60
+    assert found.cpu_histogram().total_seconds == 4 * 2 * 60
     assert cluster.usage_samples.count() == 2
 
 
@@ -166,8 +166,8 @@ def test_backfill_replaces_hours(cluster, start):
     backfill(cluster, start, 48, 100)
     backfill(cluster, start, 48, 300)
     [(_, found)] = history.container_histories(cluster, timezone.now())
-    assert (found.covered_hours, found.histogram("cpu").total_seconds) == (48, 2 * 48 * 3600)
-    assert found.histogram("cpu").share_above(200) == 1
+    assert (found.covered_hours, found.cpu_histogram().total_seconds) == (48, 2 * 48 * 3600)
+    assert found.cpu_histogram().above(200)[0] == 1
     assert figures(cluster, CLUSTER, start, Field.CPU_MEAN, Field.CPU_REQUEST, Field.NODES) == [600, 1000, 2]
 
 

@@ -164,7 +164,7 @@ def test_two_weeks_are_back_filled(cluster, fields):
 
     again = backfill(cluster, fields)[WEB]
     assert np.array_equal(again.table, web.table, equal_nan=True)
-    assert again.histogram("cpu").total_seconds == web.histogram("cpu").total_seconds
+    assert again.cpu_histogram().total_seconds == web.cpu_histogram().total_seconds
 
 
 def test_sampled_hours_are_refined_without_losing_their_peaks(cluster, fields):

@@ -28,16 +28,16 @@ def test_stored_rollups_match_the_readings(seed):
     days = days_of(seconds, cpu, memory, interval=300)
     history = History.of({day: Rollup.unpack(rollup.pack()) for day, rollup in days.items()})
 
-    histogram = history.histogram("cpu")
+    histogram = history.cpu_histogram()
     for percent in (50, 90, 95):
         assert histogram.percentile(percent) == pytest.approx(np.percentile(cpu, percent), rel=0.015)
-    assert histogram.share_above(300) == pytest.approx((cpu > 300).mean(), abs=0.003)
-    assert histogram.mean_excess(300) == pytest.approx((cpu - 300).clip(0).mean(), rel=0.01)
+    assert histogram.above(300)[0] == pytest.approx((cpu > 300).mean(), abs=0.003)
+    assert histogram.above(300)[1] == pytest.approx((cpu - 300).clip(0).mean(), rel=0.01)
     assert memory.max() <= history.peak("memory") <= memory.max() * (1 + 2e-7)
     assert history.covered_hours == 7 * 24
     earlier, later = history.split(FIRST_DAY + 5)
     assert earlier.peak("cpu") == pytest.approx(cpu[seconds < 5 * DAY].max())
-    assert later.histogram("memory").total_seconds == 2 * DAY
+    assert later.cpu_histogram().total_seconds == 2 * DAY
 
 
 def test_replicas_add_readings_but_not_coverage():
@@ -50,7 +50,7 @@ def test_replicas_add_readings_but_not_coverage():
 def test_requests_without_readings_leave_usage_unknown():
     history = History.of(days_of([0], np.nan, np.nan, figures={Field.CPU_REQUEST: np.array([250.0])}))
     assert history.highest(Field.CPU_REQUEST) == 250
-    assert (history.peak("cpu"), history.histogram("cpu"), history.covered_hours) == (None, None, 0)
+    assert (history.peak("cpu"), history.cpu_histogram(), history.covered_hours) == (None, None, 0)
 
 
 @pytest.mark.parametrize(
@@ -58,12 +58,26 @@ def test_requests_without_readings_leave_usage_unknown():
     [([3], 4, 1), ([4], 5, 1), ([1], 4, 1), ([0, 1, 2, 3], 4, 4), ([2, 3, 4], 5, 3)],
 )
 def test_hours_are_replaced_never_added(replaced, hours, busy_hours):
-    rollup = steady(range(4), 100).replaced_by(steady(replaced, 900))
+    rollup = steady(range(4), 100).replaced_by(steady(replaced, 900)).compacted()
+    assert len(set(rollup.keys)) == len(rollup.keys)
     history = History.of({FIRST_DAY: rollup})
     assert history.covered_hours == hours
-    assert history.histogram("cpu").total_seconds == hours * HOUR
-    assert history.histogram("cpu").share_above(500) == pytest.approx(busy_hours / hours)
+    assert history.cpu_histogram().total_seconds == hours * HOUR
+    assert history.cpu_histogram().above(500)[0] == pytest.approx(busy_hours / hours)
     assert (history.hourly(Field.CPU_PEAK)[replaced] == 900).all()
+
+
+def test_nothing_is_left_above_the_peak_when_the_busiest_hour_is_replaced():
+    rollup = steady([0], 900).replaced_by(steady([1, 2], 100)).replaced_by(steady([0], 100))
+    histogram = History.of({FIRST_DAY: rollup}).cpu_histogram()
+    assert histogram.percentile(100) == pytest.approx(100)
+    assert histogram.mean == pytest.approx(100, rel=0.015)
+
+
+def test_a_second_source_that_reads_only_memory_still_adds_its_peak():
+    scraped = days_of(range(0, HOUR, 60), np.nan, 2**31)[FIRST_DAY]
+    history = History.of({FIRST_DAY: steady([0, 1], 100).refined_by(scraped)})
+    assert (history.peak("memory"), history.peak("cpu")) == (2**31, 100)
 
 
 @pytest.mark.parametrize(("replicas", "interval"), [(1, 60), (300, 60), (70_000, 7.5), (2, 86_400)])
