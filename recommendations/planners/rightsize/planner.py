@@ -38,13 +38,19 @@ def rightsize(inputs: Inputs) -> Iterator[Advice]:
     snapshot = inputs.snapshot
     surroundings = Surroundings(snapshot)
     measured = {series.workload for series in (*inputs.evidence, *inputs.kills)}
+    sized = []
     for workload in snapshot.workloads:
         pods = snapshot.pods_by_workload[workload.ref]
         runs_again = workload.ref in measured and workload.ref.kind != "Job"
         if (pods or runs_again) and (spec := _spec_of(workload, pods, surroundings)):
-            yield from _completed(
-                surroundings, workload, spec, _for_workload(inputs, surroundings, workload, spec)
-            )
+            sized.append((workload, spec, _for_workload(inputs, surroundings, workload, spec)))
+    # What is being killed or throttled has the first claim on what is left of a quota.
+    for workload, spec, advice in sorted(sized, key=lambda entry: not _is_at_risk(entry[2])):
+        yield from _completed(surroundings, workload, spec, advice)
+
+
+def _is_at_risk(advice: list[Advice]) -> bool:
+    return any(note.kind == "risk" for item in advice if item.advised for note in item.advised.notes)
 
 
 def _spec_of(workload: Workload, pods: list[Pod], surroundings: Surroundings) -> PodSpec | None:
@@ -94,9 +100,10 @@ def _for_workload(
 def _completed(
     surroundings: Surroundings, workload: Workload, spec: PodSpec, advice: list[Advice]
 ) -> Iterator[Advice]:
-    advised, lowered = _with_effects(surroundings, workload, spec, advice, lower_limit=False), {}
+    lowered = {}
     if any(item.with_lower_limit for item in advice):
         lowered = _with_effects(surroundings, workload, spec, advice, lower_limit=True)
+    advised = _with_effects(surroundings, workload, spec, advice, lower_limit=False)
     for item in advice:
         yield replace(
             item,
@@ -137,7 +144,10 @@ def _with_effects(
         )
     if not options:
         return options
-    refusals = surroundings.refusals(workload.ref.namespace, spec, resized, advice[0].replicas)
+    resize = (workload.ref.namespace, spec, resized, advice[0].replicas)
+    refusals = list(surroundings.refusals(*resize))
+    if not refusals and not lower_limit:
+        surroundings.claim(*resize)
     shared = (*(Note("blocker", text) for text in refusals), *_init_notes(resized), *surroundings.caveats)
     return {name: replace(option, notes=option.notes + shared) for name, option in options.items()}
 

@@ -1,7 +1,9 @@
 """The objects of a cluster that bound a workload's size."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import product
 
 from monitoring.kube import wording
 from monitoring.kube.admission import is_counted_by
@@ -9,6 +11,7 @@ from monitoring.kube.pods import PodSpec, Ref
 from monitoring.kube.policies import LimitRange, Quota
 from monitoring.kube.resources import CPU, MEMORY
 from monitoring.kube.snapshot import Snapshot
+from recommendations.planners.quotas.bounds import quotas_by_namespace, resource_of
 from recommendations.planners.rightsize.advice import SIZED, Needs, Note, Sizes, label
 
 _UNREAD_RULES = {"HorizontalPodAutoscaler": "HPAs", "ResourceQuota": "quotas", "LimitRange": "limit ranges"}
@@ -24,12 +27,10 @@ class Surroundings:
         self._nodes = [node for node in snapshot.nodes if not node.virtual]
         self._hpas = {hpa.target: hpa for hpa in snapshot.hpas}
         self._limit_ranges: dict[tuple[str, str], list[LimitRange]] = defaultdict(list)
-        self._quotas: dict[str, list[Quota]] = defaultdict(list)
+        self._quotas = quotas_by_namespace(snapshot)
+        self._claimed: Counter[tuple[int, str]] = Counter()  # by the quota's identity and key
         for entry in snapshot.limit_ranges:
             self._limit_ranges[entry.namespace, entry.type].append(entry)
-        for quota in snapshot.quotas:
-            for namespace in quota.namespaces:
-                self._quotas[namespace].append(quota)
 
     def limit_ranges(self, namespace: str, kind: str = "Container") -> list[LimitRange]:
         return self._limit_ranges[namespace, kind]
@@ -69,8 +70,13 @@ class Surroundings:
         """Why the cluster would not run the pods at their new size."""
         for resource in SIZED:
             yield from self._beyond_limit_ranges(namespace, resource, new)
-            yield from self._beyond_quotas(namespace, resource, old, new, max(replicas, 1))
+        yield from self._beyond_quotas(namespace, old, new, replicas)
         yield from self._beyond_nodes(old, new)
+
+    def claim(self, namespace: str, old: PodSpec, new: PodSpec, replicas: float) -> None:
+        """Keeps a raise's part of the quotas from later ones. A cut frees none: it may never be made."""
+        for quota, key, more in self._raises(namespace, old, new, replicas):
+            self._claimed[id(quota), key] += more
 
     def _beyond_limit_ranges(self, namespace: str, resource: str, spec: PodSpec) -> Iterator[str]:
         for kind, parts in (("Container", spec.containers), ("Pod", (spec,))):
@@ -83,20 +89,25 @@ class Surroundings:
                         f"but this needs {wording.amount(resource, most)}."
                     )
 
-    def _beyond_quotas(
-        self, namespace: str, resource: str, old: PodSpec, new: PodSpec, replicas: float
-    ) -> Iterator[str]:
-        for quota in self.quotas(namespace, old):
-            for figure in ("requests", "limits"):
-                key = f"{figure}.{resource}"
-                more = (
-                    getattr(new, figure).get(resource, 0) - getattr(old, figure).get(resource, 0)
-                ) * replicas
-                if key in quota.hard and more > (left := max(quota.hard[key] - quota.used.get(key, 0), 0)):
-                    yield (
-                        f"Quota {quota.name} has {wording.amount(resource, left)} of {key} left, "
-                        f"but this needs {wording.amount(resource, more)} more."
-                    )
+    def _raises(
+        self, namespace: str, old: PodSpec, new: PodSpec, replicas: float
+    ) -> Iterator[tuple[Quota, str, int]]:
+        for quota in self.quotas(namespace, new):
+            for figure, resource in product(("requests", "limits"), SIZED):
+                more = getattr(new, figure).get(resource, 0) - getattr(old, figure).get(resource, 0)
+                if more > 0 and (key := f"{figure}.{resource}") in quota.hard:
+                    yield quota, key, round(more * max(replicas, 1))
+
+    def _beyond_quotas(self, namespace: str, old: PodSpec, new: PodSpec, replicas: float) -> Iterator[str]:
+        for quota, key, more in self._raises(namespace, old, new, replicas):
+            left, claimed = max(quota.hard[key] - quota.used.get(key, 0), 0), self._claimed[id(quota), key]
+            if more > left - claimed:
+                amount = partial(wording.amount, resource_of(key))
+                others = f" and other advice takes {amount(claimed)} of that" if more <= left else ""
+                yield (
+                    f"Quota {quota.name} has {amount(left)} of {key} left{others}, "
+                    f"but this needs {amount(more)} more."
+                )
 
     def _beyond_nodes(self, old: PodSpec, new: PodSpec) -> Iterator[str]:
         asked = {name: new.requests.get(name, 0) for name in SIZED}

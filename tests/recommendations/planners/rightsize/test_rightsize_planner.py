@@ -134,6 +134,22 @@ def test_advice_that_the_cluster_would_refuse_says_so(bound, mib, words):
     assert not web(rollups(mib=500), bound).advised.is_blocked
 
 
+def test_raises_share_what_is_left_of_a_quota_and_the_killed_come_first():
+    names, size = ("a", "b", "c", "killed"), {"memory": "1Gi", "memory_limit": "2Gi"}
+    cluster = snapshot(
+        node("n"),
+        [deployment(name, on=["n"], **size) for name in names],
+        quota("team", {"requests.memory": "6400Mi"}, used={"requests.memory": "4Gi"}),
+    )
+    kills = {"killed": [OomKill(NOW, 2 * GIB)]}
+    evidence = {
+        series(name): evidence_of(History.of(rollups(mib=1900)), kills.get(name, ())) for name in names
+    }
+    advice = {item.workload.name: item for item in rightsize(Inputs(cluster, evidence, lambda _: RATIOS))}
+    assert [name for name in names if not advice[name].advised.is_blocked] == ["a", "killed"]
+    assert "and other advice takes" in notes(advice["b"], "blocker")
+
+
 def test_a_limit_range_sets_the_least_request():
     rule = limit_range("floor", min={"cpu": "200m"}, maxLimitRequestRatio={"memory": "2"})
     sizes = web(rollups(20, 100), rule, cpu="1", memory="1Gi", memory_limit="2Gi").advised.sizes
