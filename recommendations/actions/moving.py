@@ -9,7 +9,7 @@ from recommendations.actions.api_server import ApiServer, Object, require_accept
 from recommendations.actions.steps import Needless, Refusal, Relocate
 from recommendations.actions.turn import Turn
 from recommendations.changes.change import Target
-from recommendations.planners.rebalance.recheck import Recheck, load_of
+from recommendations.planners.rebalance.recheck import Recheck, node_shares
 from recommendations.scheduling.settings import policies_of
 
 
@@ -37,7 +37,8 @@ def carry_out(turn: Turn, step: Relocate) -> str:
         raise Setback(f"{landed}, but had not taken over after {turn.rules.wait_seconds} s.")
     if node == step.move.source:
         raise Setback(f"{landed}, the node that it was to leave.")
-    load = load_of(read_cluster(turn.run.cluster.connection, timeout=READ_TIMEOUT), node, step.options.by)
+    snapshot = read_cluster(turn.run.cluster.connection, timeout=READ_TIMEOUT)
+    load = node_shares(snapshot, step.options.by).get(node)
     if load is not None and load > step.options.ceiling:
         raise Setback(f"{landed}, which is now over the ceiling at {wording.percent(load)}.")
     return f"{landed} and is Ready."

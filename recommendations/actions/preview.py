@@ -90,7 +90,8 @@ def rehearse(server: ApiServer, step: AnyStep, earlier: Sequence[AnyStep]) -> An
 
 
 def _judge(run: Run, server: ApiServer | None, draft: Draft, rules: Rules) -> tuple[list[Verdict], int]:
-    verdicts, over_cap = [], 0
+    verdicts: list[Verdict] = []
+    over_cap = 0
     accepted: list[AnyStep] = []
     taken: Counter[bool] = Counter()
     for step in draft.steps:
@@ -100,7 +101,7 @@ def _judge(run: Run, server: ApiServer | None, draft: Draft, rules: Rules) -> tu
         if not (step.refusal or step.reverts) and taken[is_write] >= cap:
             if draft.is_indivisible:
                 raise Refusal(
-                    f"It takes more than the {cap} steps allowed in one run. An admin can raise that."
+                    f"It takes more steps than the {cap} allowed in one run. An admin can raise that."
                 )
             over_cap += 1
             continue

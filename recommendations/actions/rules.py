@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 from django.db import transaction
+from django.utils import timezone
 from msgspec import Meta
 
 from monitoring.errors import InputError
@@ -68,5 +69,7 @@ def set_rules(cluster: Cluster, rules: Rules, by: User) -> None:
     old, new = (msgspec.to_builtins(values) for values in (rules_of(cluster), rules))
     if changed := [key for key in new if new[key] != old[key]]:
         ActionSettings.objects.update_or_create(cluster=cluster, defaults={"rules": new})
+        if "enabled" in changed:  # a scheduled time that passed while actions were off is not made up for
+            cluster.services.update(schedule_followed_to=timezone.now())
         before, after = ({key: values[key] for key in changed} for values in (old, new))
         audit.record_setting(cluster, by, "Change the action settings", before, after)

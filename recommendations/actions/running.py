@@ -1,5 +1,6 @@
 """Carrying out a confirmed action step by step. After a crash, the same job picks up where it was."""
 
+from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 
@@ -53,8 +54,14 @@ def _is_untouched(action: Action) -> bool:
 
 
 def _tally(action: Action) -> str:
-    states = list(action.steps.exclude(state=State.LEFT_OUT).values_list("state", flat=True))
-    return f"{states.count(State.DONE):,} of {wording.count(len(states), 'step')}"
+    states = Counter(action.steps.values_list("state", flat=True))
+    done = f"{states[State.DONE]:,} of {wording.count(states.total(), 'step')}"
+    rest = [
+        f"{states[state]:,} {state.label.lower()}"
+        for state in (State.SKIPPED, State.LEFT_OUT)
+        if states[state]
+    ]
+    return f"{done} ({', '.join(rest)})" if rest else done
 
 
 def _carry_out(run: Run, action: Action, server: ApiServer) -> None:
@@ -107,6 +114,10 @@ def _take(turn: Turn) -> None:
         note = _perform(turn, step)
     except Needless as needless:
         _finish(turn, step, State.SKIPPED, str(needless))
+    except Stopped:
+        if turn.has_begun:
+            _finish(turn, step, State.BEGUN, "Cancelled before it was seen through.")
+        raise
     except SourceError as error:
         # Whether a write arrived is unknown, so a begun step stays so, and can still be undone.
         _finish(turn, step, State.BEGUN if turn.has_begun else State.LEFT_OUT, str(error))

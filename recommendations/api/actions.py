@@ -159,6 +159,7 @@ class AuditList(VisibleList[AuditEntry]):
     queryset = AuditEntry.objects.order_by("-pk")
     serializer_class = AuditSerializer
     filterset_class = AuditFilter
+    cluster_lookup = "cluster_name"  # entries outlive their cluster
 
 
 class Settings(Endpoint):

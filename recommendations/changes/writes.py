@@ -54,7 +54,8 @@ def manifest(change: Change) -> dict[str, Any]:
 
 def _fragment(change: Change) -> dict[str, Any]:
     root: dict[str, Any] = {}
-    for edit in change.edits:
+    # A strategic merge puts entries in the patch's order, and the order of init containers matters.
+    for edit in sorted(change.edits, key=lambda e: [step.index for step in e.path if isinstance(step, Item)]):
         value = _replacement(edit.before, edit.after)
         if not edit.path:
             root |= value or {}

@@ -37,13 +37,13 @@ def finding_button(context: Context, finding: Finding) -> str:
     if finding.check_name == idle_runtime.CHECK.name:
         return action_button(context, "Stop it…", "btn-primary", action="stop-runtime", **fields)
     if finding.check_name == watch.CHECK.name:
-        undo = {"action": "undo", "of": finding.numbers["action"]}
-        return action_button(context, "Undo the resize…", "btn-primary", **undo, **fields)
+        of = finding.numbers["action"]
+        return action_button(context, "Undo the resize…", "btn-primary", action="undo", of=of, **fields)
     if finding.check_name != hanging_pod.CHECK.name:
         return ""
     if finding.aspect == TERMINATING:
         return action_button(context, "Force-delete…", "btn-outline-danger", action="force-delete", **fields)
-    return action_button(context, "Clean up…", action="clean-up", symptom=finding.aspect, **fields)
+    return action_button(context, "Clean up…", "", action="clean-up", symptom=finding.aspect, **fields)
 
 
 @register.inclusion_tag("actions/workload_buttons.html", takes_context=True)

@@ -11,10 +11,11 @@ from recommendations.scheduler.shapes import why_load_is_unknown
 from recommendations.scheduler.simulator import Simulator
 
 
-def load_of(snapshot: Snapshot, node: str, by: Basis) -> float | None:
+def node_shares(snapshot: Snapshot, by: Basis) -> dict[str, float]:
+    """The load of each node that has a known one."""
     loads = Loads(snapshot, by)
-    index = next((i for i, known in enumerate(snapshot.nodes) if known.name == node), None)
-    return None if index is None or not loads.known[index] else float(loads.shares(loads.before)[index])
+    shares = loads.shares(loads.before).tolist()
+    return {node.name: shares[index] for index, node in enumerate(snapshot.nodes) if loads.known[index]}
 
 
 class Recheck:
@@ -24,12 +25,13 @@ class Recheck:
         self._snapshot, self._options = snapshot, options
         self._demand = Demand(snapshot, policies=policies)
         self._loads = Loads(snapshot, options.by)
+        self._shares = node_shares(snapshot, options.by)
         self._movability = Movability(snapshot, options)
         self._futures = Futures(Simulator(self._demand).as_it_is(), self._loads, options.ceiling)
         self._index = {(pod.namespace, pod.name, pod.uid): i for i, pod in enumerate(self._demand.pods)}
 
     def is_needless(self, move: Move) -> bool:
-        load = load_of(self._snapshot, move.source, self._options.by)
+        load = self._shares.get(move.source)
         return load is not None and load <= self._options.ceiling
 
     def objection(self, move: Move) -> str:
