@@ -16,8 +16,9 @@ from monitoring.api.base import Endpoint
 from monitoring.api.jobs import ACCEPTED, accepted
 from monitoring.api.schema import schema_of
 from monitoring.errors import InputError
+from recommendations.api.bodies import body
 from recommendations.api.downloads import DownloadEndpoint
-from recommendations.api.scheduling import json_body, latest
+from recommendations.api.scheduling import latest
 from recommendations.layouts import store
 from recommendations.planners.partitions.report import PartitionReport
 from recommendations.planners.placement.report import Review
@@ -64,7 +65,7 @@ class LayoutText(Endpoint):
             return Response(Saved(layout.text, layout.updated_at))
         raise NotFound("Nothing is saved for this cluster.")
 
-    @extend_schema(request=json_body(Submission), responses={200: schema_of(Saved)})
+    @extend_schema(request=body(Submission), responses={200: schema_of(Saved)})
     def put(self, request: Request, cluster: str, kind: str) -> Response:
         """Save it, and check the cluster against it. The cluster itself is not changed."""
         shown, given = self.cluster("admin"), msgspec.convert(request.data, Submission)
@@ -73,7 +74,7 @@ class LayoutText(Endpoint):
         store.save(shown, kind, given.text, self.user, given.manifests)
         return self.get(request, cluster, kind)
 
-    @extend_schema(request=json_body(Text), responses=ACCEPTED)
+    @extend_schema(request=body(Text), responses=ACCEPTED)
     def post(self, request: Request, cluster: str, kind: str) -> Response:
         """Try a text without saving it."""
         shown = self.cluster("cluster")

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from monitoring.api.base import Endpoint
 from monitoring.api.jobs import ACCEPTED, accepted
 from monitoring.api.schema import schema_of
+from recommendations.api.bodies import body
 from recommendations.planners.fit.question import Size
 from recommendations.planners.loss.report import LossReport
 from recommendations.planners.placing.reports import Comparison, PendingReport
@@ -39,10 +40,6 @@ class BasisSerializer(serializers.Serializer[Any]):
     by = serializers.ChoiceField(get_args(Basis), required=False)
 
 
-def json_body(shape: object) -> dict[str, Any]:
-    return {"application/json": schema_of(shape)}
-
-
 def latest(progress: Progress[T]) -> Response:
     if progress.dated is None:
         error = progress.job.error if progress.job else ""
@@ -58,7 +55,7 @@ class Rebalance(Endpoint):
         by = self.validated(BasisSerializer).get("by") or settings.rebalance_options_of(shown).by
         return latest(answers.hourly_rebalance(self.user, shown, by))
 
-    @extend_schema(request=json_body(RebalanceOptions), responses=ACCEPTED)
+    @extend_schema(request=body(RebalanceOptions), responses=ACCEPTED)
     def post(self, request: Request, cluster: str) -> Response:
         """Plan once with other options. Nothing is evicted."""
         shown = self.cluster("cluster")
@@ -73,7 +70,7 @@ class RebalanceSettings(Endpoint):
         """The options of the hourly plans."""
         return Response(settings.rebalance_options_of(self.cluster("cluster")))
 
-    @extend_schema(request=json_body(RebalanceOptions), responses={200: schema_of(RebalanceOptions)})
+    @extend_schema(request=body(RebalanceOptions), responses={200: schema_of(RebalanceOptions)})
     def put(self, request: Request, cluster: str) -> Response:
         """Replace them, and plan again."""
         shown = self.cluster("admin")
@@ -82,7 +79,7 @@ class RebalanceSettings(Endpoint):
 
 
 class Fit(Endpoint):
-    @extend_schema(request=json_body(FitRequest), responses=ACCEPTED)
+    @extend_schema(request=body(FitRequest), responses=ACCEPTED)
     def post(self, request: Request, cluster: str) -> Response:
         """Will these manifests, or replicas of this size, fit?"""
         shown, asked = self.cluster("cluster"), msgspec.convert(request.data, FitRequest)
@@ -103,7 +100,7 @@ class Pending(Endpoint):
         """Why each Pending pod has no node."""
         return latest(answers.hourly(self.user, self.cluster("cluster"), "pending", PendingReport))
 
-    @extend_schema(request=json_body(PodRequest), responses=ACCEPTED)
+    @extend_schema(request=body(PodRequest), responses=ACCEPTED)
     def post(self, request: Request, cluster: str) -> Response:
         """What the scheduler makes of any one pod, with every node named."""
         shown, asked = self.cluster("cluster"), msgspec.convert(request.data, PodRequest)
@@ -123,7 +120,7 @@ class PolicySettings(Endpoint):
         """The policy that the simulator assumes for each scheduler name."""
         return Response(settings.choices_of(self.cluster("cluster")))
 
-    @extend_schema(request=json_body(Choices), responses={200: schema_of(Choices)})
+    @extend_schema(request=body(Choices), responses={200: schema_of(Choices)})
     def put(self, request: Request, cluster: str) -> Response:
         """Replace them, and run the planners again. The cluster itself is not changed."""
         shown = self.cluster("admin")

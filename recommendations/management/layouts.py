@@ -6,21 +6,15 @@ from typing import Any
 
 from monitoring.errors import InputError
 from monitoring.kube.snapshot import Snapshot
+from monitoring.management.base import content_of
 from monitoring.sources.dumps import read_dumps
 from recommendations.planners.partitions.scheme import Partitioning, read_scheme
 from recommendations.planners.placement.kustomize import Files
 from recommendations.planners.placement.plan import Plan, read_plan
 
 
-def _content(path: str) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-
-
 def plan_in(path: str) -> Plan:
-    return read_plan(_content(path), path)
+    return read_plan(content_of(path), path)
 
 
 def add_manifests_argument(parser: ArgumentParser) -> None:
@@ -53,7 +47,8 @@ def partitioning_in(options: dict[str, Any]) -> Partitioning:
         if not (name.strip() and namespaces.strip()):
             raise InputError(f"--tenant {text}: write it like research=notebooks,training")
         tenants |= {namespace.strip(): name.strip() for namespace in namespaces.split(",")}
-    return Partitioning(read_scheme(_content(options["partitions"]), options["partitions"]), tenants or None)
+    path = options["partitions"]
+    return Partitioning(read_scheme(content_of(path), path), tenants or None)
 
 
 def write_files(files: Files, folder: str) -> str:

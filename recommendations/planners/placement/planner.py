@@ -20,22 +20,26 @@ def review(snapshot: Snapshot, plan: Plan | None, policies: Policies) -> tuple[R
     pools = topology(snapshot, plan, described)
     if plan is None:
         problems = lint_cluster(snapshot, described)
-        return Review(_summary(pools, problems, "the cluster"), pools, problems, None, drafted), {}
+        return Review(_summary(snapshot, pools, problems, "the cluster"), pools, problems, None, drafted), {}
     outcome = outcome_of(plan, snapshot)
     problems = lint_plan(outcome)
     files = {} if blocks_generation(problems) else files_of(outcome)
-    summary = _summary(pools, problems, "the plan")
+    summary = _summary(snapshot, pools, problems, "the plan")
     return Review(summary, pools, problems, preview(outcome, policies), drafted), files
 
 
-def _summary(pools: list[PoolView], problems: list[Problem], linted: str) -> str:
+def _summary(snapshot: Snapshot, pools: list[PoolView], problems: list[Problem], linted: str) -> str:
+    faults = sum(problem.level != "info" for problem in problems)
+    found = wording.count(faults, "problem") if faults else "no problem"
+    return f"{_state(snapshot, pools)} The lint finds {found} in {linted}."
+
+
+def _state(snapshot: Snapshot, pools: list[PoolView]) -> str:
+    if not snapshot.knows("Node", "Pod"):
+        return "What is out of place is unknown, since that takes both nodes and pods."
     nodes = [node for pool in pools for node in pool.nodes]
     pods, misplaced = sum(node.pods for node in nodes), sum(node.misplaced for node in nodes)
     where = f"{wording.count(pods, 'pod')} in {wording.count(len(pools), 'pool')}"
-    state = (
-        f"Out of place: {misplaced:,} of {where}." if misplaced else f"Nothing is out of place among {where}."
-    )
-    faults = sum(problem.level != "info" for problem in problems)
     return (
-        f"{state} The lint finds {wording.count(faults, 'problem') if faults else 'no problem'} in {linted}."
+        f"Out of place: {misplaced:,} of {where}." if misplaced else f"Nothing is out of place among {where}."
     )

@@ -50,6 +50,8 @@ def preview(outcome: Outcome, policies: Policies) -> Preview:
     ]
     if not nodes:
         return Preview("No preview: there is no node of known size.", notes=notes)
+    if snapshot.nodes and not snapshot.knows("Pod"):
+        notes.append("No pods were supplied, so the nodes are taken to be empty.")
     pods = [*_pods(outcome, {node.name: node for node in nodes}), *_new_daemons(outcome, nodes)]
     run = _worst_run(Simulator(Demand(snapshot, pods, policies), nodes), outcome)
     arriving: dict[Ref, list[int]] = {ref: [] for ref in outcome.rules if ref.kind != "DaemonSet"}

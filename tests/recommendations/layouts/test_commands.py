@@ -63,3 +63,9 @@ def test_a_missing_plan_is_bad_input(dump):
     with pytest.raises(CommandError, match=r"nowhere\.yaml: No such file") as raised:
         call_command("scan", str(dump), "--plan", "nowhere.yaml")
     assert raised.value.returncode == 2
+
+
+def test_a_preview_without_pods_says_that_it_takes_the_nodes_to_be_empty(examples, guardrails):
+    site = examples / "two-environments"
+    _, preview = guardrails("placement", "preview", site / "nodes.yaml", "--plan", site / "plan.yaml")
+    assert preview["notes"] == ["No pods were supplied, so the nodes are taken to be empty."]

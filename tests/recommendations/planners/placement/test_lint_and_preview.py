@@ -102,7 +102,9 @@ def test_a_workload_without_a_rule_shows_when_the_plan_displaces_it():
 
 
 def test_there_is_no_preview_of_a_cluster_that_cannot_be_seen():
-    assert reviewed(f"pools: [{GOOD}]", node("a"), forbidden=["Pod"]).preview.summary.startswith("No preview")
+    result = reviewed(f"pools: [{GOOD}]", node("a"), forbidden=["Pod"])
+    assert result.preview.summary.startswith("No preview")
+    assert result.summary.startswith("What is out of place is unknown")
 
 
 def test_a_full_pool_may_stall_the_rollout_of_what_is_already_on_it():
