@@ -11,6 +11,7 @@ from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.rebalance.plan import RebalanceOptions
 
 PINNED = "DaemonSet or static pod"
+SPENT = "this plan uses up its disruption budget"
 OPT_OUT = "guardrails.dev/do-not-move"
 _SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 _OPT_OUTS = {
@@ -105,13 +106,14 @@ class Movability:
 
 
 class Budgets:
-    """A plan spends no more than each budget allows now, so it holds however fast it is carried out."""
+    """What each budget allows now. It allows as much again once the replacements are Ready."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._by_namespace: dict[str, list[Budget]] = defaultdict(list)
         for budget in snapshot.budgets:
             self._by_namespace[budget.namespace].append(budget)
         self._spent: Counter[tuple[str, str]] = Counter()
+        self.refilling = False  # whether a move may wait for an earlier one to give the allowance back
 
     def _covering(self, pod: Pod) -> list[Budget]:
         return [
@@ -125,14 +127,11 @@ class Budgets:
             case [budget] if budget.disruptions_allowed is None:
                 return "its disruption budget's status is unknown"
             case [budget]:
-                spent = self._spent[budget.namespace, budget.name]
-                if spent < (budget.disruptions_allowed or 0):
-                    return ""
-                return (
-                    "this plan uses up its disruption budget"
-                    if spent
-                    else "its disruption budget allows no eviction"
-                )
+                allowed = budget.disruptions_allowed or 0
+                if allowed <= 0:
+                    return "its disruption budget allows no eviction"
+                has_some = self.refilling or self._spent[budget.namespace, budget.name] < allowed
+                return "" if has_some else SPENT
         return "several disruption budgets cover it, so eviction is refused"
 
     def spend(self, pod: Pod) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from recommendations.planners.rebalance.futures import RETURNS, Futures
 from recommendations.planners.rebalance.loads import Loads, Size
-from recommendations.planners.rebalance.movable import Budgets
+from recommendations.planners.rebalance.movable import SPENT, Budgets
 from recommendations.planners.rebalance.plan import Move, RebalanceOptions
 from recommendations.scheduler.simulator import Run
 
@@ -27,6 +27,13 @@ class Search:
         self._demand, self._nodes = present.demand, present.simulator.nodes
         self._loads, self._options = loads, options
         self._budgets = Budgets(self._demand.snapshot)
+        self._settle()
+        # A move that needs a budget to refill stalls if a replacement is slow, so those are the last resort.
+        if SPENT in self.objections.values():
+            self._budgets.refilling = True
+            self._settle()
+
+    def _settle(self) -> None:
         while self._sweep():
             pass  # a move can lift the objection to another
 

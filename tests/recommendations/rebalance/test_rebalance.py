@@ -164,11 +164,13 @@ def test_a_budget_with_a_null_selector_covers_nothing():
     assert moved(plan(NODES, BALLAST, web(), b.budget("web", selector=None, allowed=0))) == ["web-0"]
 
 
-def test_a_plan_spends_no_more_than_a_budget_allows():
-    result = plan(NODES, BALLAST, web(), b.budget("web", allowed=1), ceiling=0.65)
+def test_a_budget_is_spent_again_only_if_no_other_pod_will_do():
+    four = b.deployment("web", on=["hot"] * 4, cpu="1")
+    guarded = NODES, four, b.budget("web", allowed=1), b.pod("ballast", node="hot", cpu="3")
+    free = b.deployment("api", on=["hot"] * 4, cpu="250m")
 
-    assert moved(result) == ["web-0"]
-    assert "uses up its disruption budget" in result.unfixed[0].explanation
+    assert moved(plan(guarded, ceiling=0.55)) == ["web-0", "web-1"]
+    assert moved(plan(guarded, free, ceiling=0.66)) == ["web-0", "api-0", "api-1"]
 
 
 def test_a_recent_replacement_cools_down():
