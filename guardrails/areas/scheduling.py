@@ -27,4 +27,5 @@ AREA = Area(
     ],
     pages=["recommendations.views.scheduling.urls"],
     api=["recommendations.api.scheduling"],
+    demo=["recommendations.scheduling.demo.ask_about_more_workers"],
 )

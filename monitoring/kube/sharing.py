@@ -39,7 +39,9 @@ class SharedParts:
         return shared
 
     def template(self, template: PodTemplate, path: str) -> Template:
-        return Template(self.spec(template.spec), self.share(template.metadata.labels), path)
+        sources = (volume.persistent_volume_claim for volume in template.spec.volumes)
+        claims = tuple(source.claim_name for source in sources if source)
+        return Template(self.spec(template.spec), self.share(template.metadata.labels), path, claims)
 
     def spec(self, spec: Spec) -> PodSpec:
         # Replicas differ in their node, and in the names of their claims and token volume.

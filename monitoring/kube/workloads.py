@@ -12,6 +12,7 @@ class Template(Record, frozen=True):
     spec: PodSpec
     labels: Labels = {}
     path: str = "/spec/template"  # where the owner keeps it, as a JSON pointer
+    claims: tuple[str, ...] = ()  # those it names, and not those made for each pod
 
 
 class Schedule(Record, frozen=True):

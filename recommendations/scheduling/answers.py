@@ -10,6 +10,7 @@ from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster, Job, User
 from monitoring.sources.dumps import read_manifests
 from recommendations.models import Recommendation
+from recommendations.planners.fit.answer import FitAnswer
 from recommendations.planners.fit.question import Question, Size
 from recommendations.planners.rebalance.plan import Basis, RebalanceOptions, RebalancePlan
 
@@ -59,6 +60,11 @@ def asked(user: User, cluster: Cluster, kind: str, job_id: str, shape: type[T]) 
     return _progress(Job.objects.visible_to(user).filter(cluster=cluster, kind=kind, pk=pk).first(), shape)
 
 
+def last_fit(user: User, cluster: Cluster) -> Progress[FitAnswer]:
+    jobs = Job.objects.visible_to(user).filter(cluster=cluster, kind="fit", error="", cancelled=False)
+    return _progress(jobs.order_by("pk").last(), FitAnswer)
+
+
 def hourly_rebalance(user: User, cluster: Cluster, by: Basis) -> Progress[RebalancePlan]:
     row = (
         Recommendation.objects.visible_to(user)
@@ -82,7 +88,7 @@ def fit_question(manifests: str, size: Size, namespace: str) -> Question:
     return Question.of(parsed, size, namespace)
 
 
-def ask_fit(user: User, cluster: Cluster, manifests: str, size: Size, namespace: str) -> Job:
+def ask_fit(user: User | None, cluster: Cluster, manifests: str, size: Size, namespace: str) -> Job:
     """Manifests can hold secrets, so they travel as the job's attachment and are not kept."""
     question = fit_question(manifests, size, namespace)
     arguments = {"size": msgspec.to_builtins(size), "namespace": question.namespace}

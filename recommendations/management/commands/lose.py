@@ -25,8 +25,8 @@ class Command(SimulatingCommand):
                 [
                     [f"{x.kind.lower()} {x.name}", x.verdict, x.consequence]
                     for x in report.losses
-                    if x.stranded
+                    if x.verdict != "safe"
                 ],
             )
-        if report.declined or any(loss.leaves_pods_pending for loss in report.losses):
+        if report.declined or any(loss.verdict not in ("safe", "after-scale-up") for loss in report.losses):
             self.fail()

@@ -23,8 +23,9 @@ class Command(SimulatingCommand):
         policies, snapshot = self.policies(options), self.snapshot(options)
         load_kernel()
         result = simulate(snapshot, policies, options["seed"], time.perf_counter)
-        for reason, pods in Counter(pod.reasons[0] for pod in result.unmodelled).most_common(5):
-            self.warn(f"Left in place, {wording.count(pods, 'pod')} {reason}.")
+        if left := result.unmodelled:
+            example = f"{left[0].namespace}/{left[0].pod} is {left[0].reasons[0]}"
+            self.warn(f"Left in place: {wording.count(len(left), 'pod')}. For example, {example}.")
         if options["format"] == "json":
             return self.say_json(result)
         total = wording.count(result.placed + len(result.unplaced), "pod")

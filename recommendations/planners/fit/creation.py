@@ -1,6 +1,6 @@
 """Pods from manifests, as a cluster would create them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -22,6 +22,16 @@ def as_created(snapshot: Snapshot, pods: Sequence[Pod]) -> Iterator[Pod]:
         spec = admitted[key]
         created = replace(pod, spec=spec, requests=spec.requests, limits=spec.limits)
         yield from _one_for_each_node(snapshot, created) if pod.is_daemon else [created]
+
+
+def with_existing_claims(snapshot: Snapshot, pods: Iterable[Pod]) -> Iterator[Pod]:
+    """A claim that is yet to be made ties a pod to no node. A StatefulSet's pod gets its forerunner's."""
+    existing = {(claim.namespace, claim.name) for claim in snapshot.claims}
+    for pod in pods:
+        running = snapshot.pod_by_name.get((pod.namespace, pod.name))
+        inherited = running.claims if running and pod.workload.kind == "StatefulSet" else ()
+        claims = dict.fromkeys(pod.claims + inherited)
+        yield replace(pod, claims=tuple(claim for claim in claims if (pod.namespace, claim) in existing))
 
 
 def _admitted(snapshot: Snapshot, spec: PodSpec, name: str) -> PodSpec:

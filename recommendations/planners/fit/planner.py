@@ -12,7 +12,7 @@ from monitoring.kube.resources import total
 from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.fit.admission import admission_refusals
 from recommendations.planners.fit.answer import FitAnswer, FitVerdict, WorkloadFit
-from recommendations.planners.fit.creation import as_created
+from recommendations.planners.fit.creation import as_created, with_existing_claims
 from recommendations.planners.fit.question import Question
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.explain import eviction_for, reasons
@@ -30,7 +30,10 @@ _UNCHECKED = {"ResourceQuota": "Quotas", "LimitRange": "Limit ranges"}
 def will_it_fit(snapshot: Snapshot, question: Question, policies: Policies) -> FitAnswer:
     if unknown := why_load_is_unknown(snapshot):
         return FitAnswer("unknown", f"No answer: {unknown}.")
-    new = list(as_created(snapshot, question.pods_for(snapshot)))
+    if question.priority_classes:
+        snapshot = replace(snapshot, priority_classes=snapshot.priority_classes + question.priority_classes)
+    asked = question.pods_for(snapshot)
+    new = list(with_existing_claims(snapshot, as_created(snapshot, asked)))
     arriving = {pod.workload for pod in new}
     replaced = [pod for ref in arriving for pod in snapshot.pods_by_workload.get(ref, ())]
     staying = [pod for pod in snapshot.pods if pod.holds_room and pod.workload not in arriving]
@@ -59,7 +62,7 @@ def will_it_fit(snapshot: Snapshot, question: Question, policies: Policies) -> F
         refusals,
         ORDERS,
         passed,
-        _notes(snapshot, replaced),
+        _notes(snapshot, asked, replaced),
     )
     return replace(answer, summary=_summary(answer, len(new), len(left), len(tied)))
 
@@ -92,12 +95,17 @@ def _workloads(run: Run, new: Sequence[Pod]) -> list[WorkloadFit]:
     return sorted(fits, key=lambda fit: fit.placed - fit.replicas)
 
 
-def _notes(snapshot: Snapshot, replaced: Sequence[Pod]) -> list[str]:
+def _notes(snapshot: Snapshot, asked: Sequence[Pod], replaced: Sequence[Pod]) -> list[str]:
     notes = [
         f"{title} are unknown, so were not checked."
         for kind, title in _UNCHECKED.items()
         if not snapshot.knows(kind)
     ]
+    if not snapshot.knows("PersistentVolumeClaim") and any(pod.claims for pod in (*asked, *replaced)):
+        notes.append("Volumes are unknown, so their zones were not checked.")
+    if snapshot.namespaces and snapshot.knows("Namespace"):
+        absent = sorted({pod.namespace for pod in asked} - snapshot.namespace_by_name.keys())
+        notes += [f"There is no namespace {name} yet, so no quota applies to it." for name in absent]
     if replaced:
         notes.append(
             f"These workloads take the place of {wording.count(len(replaced), 'pod')} of the same name."

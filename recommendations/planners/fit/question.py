@@ -10,6 +10,7 @@ from monitoring.errors import InputError
 from monitoring.kube.constraints import NodeTerm, Requirement, Toleration
 from monitoring.kube.nodes import Node
 from monitoring.kube.pods import Container, Pod, PodSpec, Ref
+from monitoring.kube.policies import PriorityClass
 from monitoring.kube.quantities import parse_quantity
 from monitoring.kube.resources import CPU, MEMORY, MIB, is_gpu
 from monitoring.kube.snapshot import Snapshot
@@ -43,20 +44,28 @@ class Question(NamedTuple):
     pods: list[Pod]  # from manifests, or else
     size: Size
     namespace: str
+    priority_classes: tuple[PriorityClass, ...] = ()  # those that the manifests bring
 
     @classmethod
     def of(cls, manifests: Snapshot | None, size: Size, namespace: str = "") -> "Question":
         """`namespace` takes the place of `default`, where objects that name none belong."""
         namespace = namespace.strip() or "default"
-        if bool(manifests) == bool(size.amounts() or size.gpus):
+        if size != Size() if manifests else not (size.amounts() or size.gpus):
             raise InputError("Give either manifests, or replicas with their CPU, memory or GPUs.")
-        pods = [_moved(pod, namespace) for pod in pods_of(manifests)] if manifests else []
-        if manifests and not pods:
+        if manifests is None:
+            return cls([], size, namespace)
+        pods = [_moved(_with_named_claims(manifests, pod), namespace) for pod in pods_of(manifests)]
+        if not pods:
             raise InputError("The manifests hold no pod, and no workload with replicas.")
-        return cls(pods, size, namespace)
+        return cls(pods, size, namespace, manifests.priority_classes)
 
     def pods_for(self, snapshot: Snapshot) -> list[Pod]:
         return self.pods or pods_of(Snapshot(workloads=(_sized(snapshot, self.size, self.namespace),)))
+
+
+def _with_named_claims(manifests: Snapshot, pod: Pod) -> Pod:
+    template = manifests.workload_by_ref[pod.workload].template
+    return replace(pod, claims=template.claims) if template else pod
 
 
 def _moved(pod: Pod, namespace: str) -> Pod:

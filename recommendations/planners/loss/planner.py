@@ -66,11 +66,12 @@ class _Trials:
         runs = [_without(self._present.copy(seed), nodes, held) for seed in range(ORDERS)]
         left = [run.schedule(order).tolist() for run, order in zip(runs, orders, strict=True)]
         worst = max(range(ORDERS), key=lambda number: len(left[number]))
+        unsure = len(displaced) < len(restarted)
         if not left[worst]:
-            return Loss(kind, name, pool, "safe", *counts)
+            return Loss(kind, name, pool, "unknown" if unsure else "safe", *counts)
         grown = _without(self._growth.start(), nodes, held)
         extra, tied = self._growth.place(grown, orders[worst], [name] if kind == "Zone" else [])
-        verdict: LossVerdict = "tied" if tied else "after-scale-up"
+        verdict: LossVerdict = "tied" if tied else "unknown" if unsure else "after-scale-up"
         if not all(added.automatic for added in extra) or not (extra or tied or self._autoscales(nodes)):
             verdict = "short"
         stranded = _by_workload(runs[worst], left[worst], tied={demand.pods[i].workload for i in tied})
@@ -105,9 +106,11 @@ def _summary(losses: list[Loss]) -> str:
         tried, failing = wording.count(verdicts.total(), kind.lower()), verdicts["short"] + verdicts["tied"]
         if failing:
             sentences.append(f"{failing:,} of {tried} can't be lost without leaving pods Pending.")
+        elif unknown := verdicts["unknown"]:
+            sentences.append(f"For {unknown:,} of {tried}, the answer is unknown.")
         elif verdicts:
             wait = ", in some cases after a scale-up" if verdicts["after-scale-up"] else ""
             sentences.append(f"Any one of {tried} can be lost{wait}.")
     if unmodelled := sum(loss.unmodelled for loss in losses if loss.kind == "Node"):
-        sentences.append(f"That leaves out {wording.count(unmodelled, 'pod')} that could not be simulated.")
+        sentences.append(f"{wording.count(unmodelled, 'pod')} could not be simulated.")
     return " ".join(sentences) or "There are only virtual nodes."

@@ -8,7 +8,8 @@ from monitoring.kube import wording
 from recommendations.scheduler.results import ExtraNodes
 
 # `tied`: more nodes would not help, since a volume or a pod's own rules keep it from all the others.
-LossVerdict = Literal["safe", "after-scale-up", "tied", "short"]
+# `unknown`: the pods that can be simulated find nodes, but there are others.
+LossVerdict = Literal["safe", "after-scale-up", "unknown", "tied", "short"]
 
 
 class Stranded(msgspec.Struct, frozen=True):

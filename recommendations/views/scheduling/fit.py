@@ -50,8 +50,11 @@ class ManifestsForm(forms.Form):
 
 def fit_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
     user, shown = user_of(request), cluster_for(request, cluster, "cluster")
-    progress = answers.asked(user, shown, "fit", request.GET.get("job", ""), FitAnswer)
-    last = progress.job.arguments if progress.job else {}
+    job_id = request.GET.get("job")
+    progress = (
+        answers.asked(user, shown, "fit", job_id, FitAnswer) if job_id else answers.last_fit(user, shown)
+    )
+    last = progress.job.arguments if job_id and progress.job else {}
     size = SettingsForm(msgspec.convert(last.get("size", {}), Size), request.POST or None)
     pools = Pool.objects.visible_to(user).filter(cluster=shown).values_list("name", "name")
     size.fields["pool"].widget = forms.Select(choices=[("", "Any without a taint"), *sorted(pools)])
@@ -66,6 +69,8 @@ def fit_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
             return await_answer(request, job)
     context = context_of(request, shown, "Will it fit?", progress, INVITATION) | {"form": form, "size": size}
     if (answer := progress.answer) and answer.workloads:
+        if not job_id:
+            context["answer"] = f"The last question's answer was: {answer.summary}"
         context |= {
             "verdict": VERDICTS[answer.verdict],
             "unplaced": sum(fit.replicas - fit.placed for fit in answer.workloads),

@@ -15,6 +15,7 @@ WORKLOADS_SHOWN = 20
 VERDICTS = {
     "safe": ("Yes", "good"),
     "after-scale-up": ("After a scale-up", "info"),
+    "unknown": ("Unknown", "warning"),
     "tied": ("No: pods are tied to it", "warning"),
     "short": ("No: too few nodes", "critical"),
 }
@@ -58,6 +59,7 @@ def loss_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
             "counts": [
                 (title, sum(loss.verdict == verdict for loss in nodes), tone)
                 for verdict, (title, tone) in VERDICTS.items()
+                if verdict != "unknown" or any(loss.verdict == verdict for loss in nodes)
             ],
             "zones": Listing(request, ZoneTable, zones, title="Zones", prefix="zones", empty=one_zone),
             "nodes": Listing(request, NodeTable, nodes, title="Nodes", search=["name", "pool"]),

@@ -123,6 +123,34 @@ def test_a_manifest_takes_the_place_of_the_running_workload():
     assert fit(cluster, manifests=b.deployment("web", replicas=2, cpu="4")).verdict == "fits"
 
 
+ZONED = [b.node("a", zone="east"), b.node("b", zone="west"), b.pod("big", node="a", cpu="3")]
+
+
+def test_an_existing_claim_ties_a_new_workload_to_its_zone():
+    web = b.deployment("web", cpu="2", claims=["data"])
+
+    assert fit(ZONED, b.bound_claim("data", zone="east"), manifests=web).verdict == "short"
+    assert fit(ZONED, b.bound_claim("data", zone="west"), manifests=web).verdict == "fits"
+
+
+def test_a_statefulset_that_grows_stays_with_its_volumes():
+    running = b.statefulset("db", on=["a"], claims=["data-db-0"]), b.bound_claim("data-db-0", zone="east")
+
+    assert fit(ZONED, running, manifests=b.statefulset("db", cpu="2")).verdict == "short"
+
+
+def test_manifests_may_bring_their_own_claims_and_priority_classes():
+    manifests = [b.pod("db", claims=["new"], priorityClassName="gold"), b.priority_class("gold", 10)]
+
+    assert fit(NODES, manifests=manifests).verdict == "fits"
+
+
+def test_a_mistyped_namespace_is_pointed_out():
+    answer = fit(NODES, b.namespace("team"), cpu="1", namespace="taem")
+
+    assert answer.notes == ["There is no namespace taem yet, so no quota applies to it."]
+
+
 def test_a_daemonset_must_fit_on_each_of_its_nodes():
     (workload,) = fit(NODES, b.pod("big", node="a", cpu="4"), manifests=b.daemonset("log")).workloads
 
@@ -138,6 +166,7 @@ def test_what_cannot_be_simulated_is_not_a_yes():
     [
         ({}, "either manifests"),
         ({"cpu": "1", "manifests": b.deployment("web")}, "either manifests"),
+        ({"replicas": 5, "manifests": b.deployment("web")}, "either manifests"),
         ({"cpu": "two"}, "not a quantity"),
         ({"memory": "512"}, "Give a unit"),
         ({"cpu": "1", "pool": "cas"}, "The pools are general"),

@@ -63,6 +63,15 @@ def test_a_required_spread_counts_the_lost_zone_unless_it_honours_taints(taints,
     assert losses(NODES, web)["b"].verdict == verdict
 
 
+def test_a_node_whose_pods_have_unknown_volumes_is_not_called_safe():
+    report = assess_losses(
+        b.snapshot(NODES, b.statefulset("db", on=["b1"], claims=["data"])), DEFAULT_POLICIES
+    )
+
+    assert {loss.name for loss in report.losses if loss.verdict == "unknown"} == {"b1", "b"}
+    assert report.summary.startswith("For 1 of 3 nodes, the answer is unknown.")
+
+
 def test_one_finding_for_the_pool_and_one_for_each_zone():
     findings = {finding.subject.name: finding for finding in verdict_of(NODES, FULL).findings}
 
