@@ -16,8 +16,7 @@ def give(*, user: str, cluster: str, tenant: str | None = None, role: str, by: U
     if (holder := User.objects.filter(username__iexact=user).first()) is None:
         raise ValidationError({"user": f"There is no user named {user}. A site admin can add one."})
     where.lock()
-    place = {"user": holder, "cluster": where, "tenant": within, "group": ""}
-    return Grant.objects.update_or_create(**place, defaults={"role": role})[0]
+    return holder.grants.update_or_create(cluster=where, tenant=within, group="", defaults={"role": role})[0]
 
 
 def take(grant: Grant) -> None:

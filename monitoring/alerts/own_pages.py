@@ -35,7 +35,8 @@ def _answer(user: User, wanted: bool) -> str:
 def digest_page(request: HttpRequest) -> HttpResponseBase:
     user = user_of(request)
     wanted = recipients.wants_digest(user)
-    form = DigestForm(request.POST or None, initial=vars(user) | {"wants_digest": wanted})
+    chosen = {"email": user.email, "time_zone": user.time_zone, "wants_digest": wanted}
+    form = DigestForm(request.POST or None, initial=chosen)
     if form.is_valid():
         User.objects.filter(pk=user.pk).update(**form.cleaned_data)
         user.refresh_from_db()

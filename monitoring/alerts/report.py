@@ -85,7 +85,7 @@ class Report:
     @property
     def headline(self) -> str:
         if not self.sections:
-            return "Nothing needs your attention"
+            return "Nothing new to tell"
         alone = len(self.sections) == 1
         where = self.sections[0].cluster if alone else count(len(self.sections), "cluster")
         parts = self._about_findings()

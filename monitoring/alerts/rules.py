@@ -60,6 +60,7 @@ def save(fields: Mapping[str, Any], rule: AlertRule | None = None, *, by: User |
     except msgspec.ValidationError as error:
         raise ValidationError(str(error)) from None
     rule = AlertRule.objects.select_for_update().get(pk=rule.pk) if rule else AlertRule()
+    cluster_before = rule.cluster_id
     rule.cluster, rule.tenant = resolve(wanted.cluster, wanted.tenant, by)
     rule.checks = [check.name for check in _named("checks", wanted.checks, registry.checks().items())]
     rule.name, rule.enabled, rule.schedule = wanted.name.strip(), wanted.enabled, wanted.schedule
@@ -68,6 +69,8 @@ def save(fields: Mapping[str, Any], rule: AlertRule | None = None, *, by: User |
     users = _named("users", wanted.users, ((each.username, each) for each in User.objects.all()))
     channels = _named("channels", wanted.channels, ((each.name, each) for each in Channel.objects.all()))
     rule.save()
+    if rule.cluster_id != cluster_before:
+        rule.deliveries.update(rule=None)  # or its new cluster's admins would read the old subjects
     # Those who stay keep what they were told, and whether they unsubscribed.
     rule.subscriptions.exclude(user__in=users).exclude(channel__in=channels).delete()
     recipients = [Subscription(rule=rule, user=each) for each in users]

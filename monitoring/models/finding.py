@@ -85,7 +85,7 @@ class FindingEventQuerySet(models.QuerySet["FindingEvent"]):
 
 
 class FindingEvent(models.Model):
-    """Written in the same transaction as the change. Digests and alerts read these."""
+    """Written in the same transaction as the change."""
 
     class Change(models.TextChoices):
         OPENED = "opened"

@@ -248,3 +248,11 @@ def test_the_page_saves_previews_and_tests_a_rule_without_telling_its_users(admi
     assert "shop/web" in page
     assert "outsider may see nothing" in page
     assert [mail["To"] for mail in smtp.messages] == [admin.email]
+
+
+def test_a_rule_that_moves_to_a_cluster_leaves_its_log_behind(rule, smtp):
+    cluster_with("shop/web", name="secret")
+    tick()
+    boss = member("boss", cluster_with(), role="admin")
+    rules.save({"cluster": "prod"}, rule)
+    assert (len(smtp.messages), ApiClient(boss).results("deliveries/")) == (1, [])

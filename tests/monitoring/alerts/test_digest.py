@@ -23,7 +23,7 @@ def test_the_mail_says_what_to_do_and_comes_once_a_day(admin, smtp, settings, wa
 
     [mail] = smtp.messages
     assert (mail["To"], mail["Subject"]) == (admin.email, "[Guardrails] prod: first summary, 1 warning")
-    assert f"Do this: {finding.next_step}\r\n   Why: {finding.message}" in part(mail)
+    assert f"{finding.message}\r\n   Do this: {finding.next_step}" in part(mail)
     link = f"https://guardrails.example.test/clusters/prod/findings/{finding.pk}/"
     assert link in part(mail)
     assert f'href="{link}"' in part(mail, "html")
@@ -136,6 +136,8 @@ def test_the_page_previews_and_sends_a_copy_without_using_up_the_daily_one(admin
 
     assert "shop/web" in page
     assert "A test went to new@example.test" in page
+    assert 'value="new@example.test"' in page
+    assert 'value="UTC" selected' in page
     tick()
     assert subjects(smtp) == ["prod: first summary, 1 warning (test)", "prod: first summary, 1 warning"]
 
