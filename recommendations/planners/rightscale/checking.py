@@ -126,13 +126,15 @@ class ClusterCheck:
             if outcome.holds:
                 return groups, outcome
             for home, pods in self.blamed(outcome).items():
+                shares = self._sizes[pods] / np.maximum(self._sizes[pods].max(axis=0), 1)
+                largest = pods[int(shares.sum(axis=1).argmax())]
                 cures[home] += 1
                 nodes = sum(group.count for group in groups if (group.section, group.dedicated) == home)
                 if cures[home] > _MOST_CURES or nodes > 4 * (self._homes.count(home) + 2) + len(self._homes):
-                    raise self._no_plan(groups, pods[0])
+                    raise self._no_plan(groups, largest)
                 # Nearly holding takes one more node. Failing again and again takes ever larger steps.
                 extra = 1 + int(nodes * min(0.25, 0.004 * 2 ** (cures[home] - 1)))
-                groups = self._with_room_for(groups, home, pods, extra, new_group)
+                groups = self._with_room_for(groups, home, largest, extra, new_group)
             outcome = None
 
     def _samples(self, cells: Sequence[tuple[Group, str]]) -> Simulator:
@@ -151,12 +153,10 @@ class ClusterCheck:
         self,
         groups: list[Group],
         home: Home,
-        pods: list[int],
+        pod: int,
         extra: int,
         new_group: Callable[[Home, Pod], Group],
     ) -> list[Group]:
-        shares = self._sizes[pods] / np.maximum(self._sizes[pods].max(axis=0), 1)
-        pod = pods[int(shares.sum(axis=1).argmax())]
         own = [g for g in groups if (g.section, g.dedicated) == home and g.purchase != "committed"]
         if not (cells := self._able(own, pod)):
             group = new_group(home, self._demand.pods[pod])
@@ -176,7 +176,7 @@ class ClusterCheck:
     def _no_plan(self, groups: Sequence[Group], pod: int) -> NoPlanError:
         run = Trial(self._load, self._stock.cells(groups)).start().copy()
         left = run.schedule(self._load.pods).tolist()
-        pod = left[0] if left else pod
+        pod = left[0] if left and pod not in left else pod
         reasons = "; ".join(refusal.reason for refusal in refusals(run, pod)[:2]) if left else ""
         name = workload_name(self._demand.pods[pod])
         return NoPlanError(f"more nodes don't help {name}: {reasons or 'other pods can take its room first'}")

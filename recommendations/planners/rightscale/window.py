@@ -3,16 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from math import ceil
 from statistics import fmean
 
 import msgspec
 from msgspec.structs import replace
 
+from monitoring.kube.pods import Pod
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.wording import count
 from recommendations.planners.rightscale import report, today
-from recommendations.planners.rightscale.checking import ClusterCheck
+from recommendations.planners.rightscale.checking import ClusterCheck, Home
 from recommendations.planners.rightscale.drafting import Drafter, Progress
 from recommendations.planners.rightscale.options import DEFAULT_OPTIONS, Options
 from recommendations.planners.rightscale.plan import Group, Plan, PoolSummary, Verdict
@@ -67,12 +69,19 @@ def hold_over_window(
         check = ClusterCheck(drafter.inventory, own, options.headroom, drafter.effort)
         pods = _fingerprint(drafter)
         if not any(pods <= other for other in held):
-            groups, _ = check.settle(groups, drafter.new_group, _ORDERS)
+            groups, _ = check.settle(groups, partial(_new_group, drafter), _ORDERS)
             held = [*held[-_REMEMBERED:], pods]
         costs, _ = today.present_costs(drafter.inventory, drafter.catalog, rates, options)
         sizes = _sizes(groups)
         moments.append(_Moment(costs, {h: share * sizes[h] for h, share in check.shortfalls(groups).items()}))
     return _summed_up(plan, report.named(groups), moments, options) if moments else plan
+
+
+def _new_group(drafter: Drafter, home: Home, pod: Pod) -> Group:
+    """One way of buying, where the drafter prices a share of spot nodes as a blend."""
+    group = drafter.new_group(home, pod)
+    one_node = replace(group, zones={next(iter(group.zone_labels)): 1})
+    return replace(next(report.by_purchase(drafter, one_node)), zones={})
 
 
 def _for_other_sections(drafter: Drafter, groups: Sequence[Group]) -> list[Group]:
