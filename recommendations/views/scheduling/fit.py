@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 
 from monitoring.checks.phrases import holding
 from monitoring.errors import InputError
+from monitoring.kube import wording
 from monitoring.models import Pool
 from monitoring.web import columns
 from monitoring.web.access import cluster_for, user_of
@@ -70,7 +71,8 @@ def fit_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
     context = context_of(request, shown, "Will it fit?", progress, INVITATION) | {"form": form, "size": size}
     if (answer := progress.answer) and answer.workloads:
         if not job_id:
-            context["answer"] = f"The last question's answer was: {answer.summary}"
+            pods = wording.count(sum(fit.replicas for fit in answer.workloads), "pod")
+            context["answer"] = f"Last tried: {pods} in {answer.workloads[0].namespace}. {answer.summary}"
         context |= {
             "verdict": VERDICTS[answer.verdict],
             "unplaced": sum(fit.replicas - fit.placed for fit in answer.workloads),

@@ -87,7 +87,7 @@ def test_pasted_manifests_are_answered_and_not_kept(api, admin_client):
     assert "No: 1 of 7 pods would be Pending" in page
     assert "hunter2" not in str(list(Job.objects.values()))
     assert not JobAttachment.objects.exists()
-    assert "answer was: No: 1 of 7 pods" in admin_client.get(f"{PAGES}fit/").text
+    assert "Last tried: 7 pods in default. No: 1 of 7" in admin_client.get(f"{PAGES}fit/").text
 
 
 def test_questions_by_api(api):
