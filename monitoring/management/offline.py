@@ -1,6 +1,8 @@
 """The base of the commands that read a dump or a live cluster, and store nothing."""
 
 import gc
+import os
+import sys
 from argparse import ArgumentParser
 from datetime import timedelta
 from typing import Any
@@ -13,6 +15,7 @@ from monitoring.sources.connection import from_kubeconfig_file
 from monitoring.sources.dumps import read_dumps
 
 READ_TIMEOUT = timedelta(minutes=5)
+READER_LEFT = 141  # what a shell reports for SIGPIPE
 
 
 class DumpCommand(Command):
@@ -21,6 +24,9 @@ class DumpCommand(Command):
         gc.set_threshold(200_000)
         try:
             super().run_from_argv(argv)
+        except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(READER_LEFT)
         finally:
             gc.freeze()
 
