@@ -1,10 +1,13 @@
 """A real Prometheus, serving blocks that promtool makes from given series."""
 
 import json
+import os
 import subprocess
 import tempfile
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import cache
+from itertools import starmap
 from pathlib import Path
 
 from tests.services.processes import LOOPBACK, Process, find_program, free_port
@@ -14,15 +17,18 @@ USER, PASSWORD = "reader", "open sesame"
 PASSWORD_HASH = "$2b$04$dBSx6qDqF8xBm.IIorGRaurFNeF5Yb9hHf/oUYn8mOyfGo2nJGwGa"
 
 
+@cache
+def _label(name, value):
+    return f"{name}={json.dumps(value)}"
+
+
 class Metrics:
     def __init__(self):
         self._lines = defaultdict(list)
 
     def add(self, metric, points, **labels):
         """`points` are (Unix seconds, value), oldest first."""
-        series = (
-            metric + "{" + ",".join(f"{name}={json.dumps(value)}" for name, value in labels.items()) + "}"
-        )
+        series = metric + "{" + ",".join(starmap(_label, labels.items())) + "}"
         self._lines[metric] += [f"{series} {value} {at}\n" for at, value in points]
 
     def __str__(self):
@@ -47,7 +53,7 @@ def run_prometheus(metrics, *flags, guarded=False):
             "metrics",
             "data",
         ]
-        subprocess.run(blocks, cwd=folder, check=True, capture_output=True)
+        subprocess.run(blocks, cwd=folder, check=True, capture_output=True, env=os.environ | {"GOGC": "400"})
         options = [
             f"--web.listen-address={address}",
             "--web.config.file=web.yml",

@@ -50,14 +50,15 @@ def test_250_000_series_are_aggregated_by_prometheus_in_pieces():
         labels = {"namespace": f"n{number % 50}", "pod": f"p{number // 50 % 50}", "container": "c"}
         metrics.add(MEMORY, [(START + 10, 1 + number // 2500)], id=str(number // 2500), **labels)
     with run_prometheus(metrics) as (url, _), WatchedClient(url) as client:
-        windows = list(usage.read_usage(client, snapshot(), START, START + 12 * HOUR))
+        windows = list(usage.read_usage(client, snapshot(), START, START + HOUR))
 
-    assert [window.end for window in windows] == [START + 6 * HOUR, START + 12 * HOUR]
-    assert max(map(len, client.replies)) <= 50, "one namespace's containers, not their 5,000 series"
+    assert max(map(len, client.replies)) <= 8 * 50, "a few namespaces' containers, not their 40,000 series"
     assert [history.peak("memory") for _, history in containers(windows)] == [100] * 2500
 
 
-def test_a_window_that_prometheus_finds_too_large_is_halved():
+@pytest.mark.parametrize(("our_limit", "its_limit"), [(300, 10**6), (10**6, 300)])
+def test_a_window_that_we_or_prometheus_find_too_large_is_halved(monkeypatch, our_limit, its_limit):
+    monkeypatch.setattr(usage, "MAX_POINTS", our_limit)
     metrics = Metrics()
     for pod in "abcd":
         metrics.add(
@@ -67,7 +68,10 @@ def test_a_window_that_prometheus_finds_too_large_is_halved():
             pod=pod,
             container="c",
         )
-    with run_prometheus(metrics, "--query.max-samples=300") as (url, _), Client(checked(url)) as client:
+    with (
+        run_prometheus(metrics, f"--query.max-samples={its_limit}") as (url, _),
+        Client(checked(url)) as client,
+    ):
         windows = list(usage.read_usage(client, snapshot(), START, START + 8 * HOUR))
     assert len(windows) > 1
     assert sum(history.covered_hours for _, history in containers(windows)) == 4 * 8

@@ -1,7 +1,12 @@
+import time
+
 import pytest
 from playwright.sync_api import expect
 
+from monitoring.collecting.prometheus import TEST_JOB
+from monitoring.sources.prometheus.queries import MEMORY
 from tests.builders import deployment, node, node_metrics
+from tests.services.prometheus import Metrics, run_prometheus
 from tests.stored import run_jobs, stored_cluster
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -67,3 +72,21 @@ def test_a_cluster_is_tested_added_and_shown(page, visit, control_plane):
     page.get_by_role("progressbar").wait_for()
     run_jobs("poll")
     page.get_by_text("The credentials may not list").wait_for()
+
+
+def test_a_prometheus_is_tested_in_place_and_what_was_typed_stays(page, visit):
+    cluster, metrics = stored_cluster(node("a"), deployment("web", on=["a"])), Metrics()
+    metrics.add(MEMORY, [(int(time.time()), 1)], namespace="default", pod="web-0", container="main")
+    visit("/clusters/prod/prometheus/")
+    button, result = page.get_by_role("button", name="Test connection"), page.locator("#test")
+    button.click()
+    expect(result).to_contain_text("URL: This field is required")
+
+    with run_prometheus(metrics) as (url, _):
+        page.get_by_label("URL").fill(url)
+        button.click()
+        expect(result).to_contain_text("Testing the connection")
+        run_jobs(TEST_JOB)
+        expect(result).to_contain_text("it has this cluster's pods")
+    expect(page.get_by_label("URL")).to_have_value(url)
+    assert not cluster.sources.exists()

@@ -33,7 +33,7 @@ def polled(*more, at=MARCH, teams=TEAMS):
 
 def settle(cluster):
     enqueue("tenants", cluster)
-    assert not any(job.error for job in run_jobs("tenants", "recheck"))
+    assert not any(job.error for job in run_jobs("tenants"))
 
 
 @pytest.fixture
