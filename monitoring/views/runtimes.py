@@ -1,7 +1,6 @@
 """Notebooks, RStudio sessions and Spark applications, and how long each has been idle."""
 
 from datetime import timedelta
-from functools import cached_property
 
 import django_tables2 as tables
 from django.http import HttpRequest, HttpResponseBase
@@ -27,6 +26,8 @@ def _tone(runtime: Runtime) -> str:
 
 
 class RuntimeTable(tables.Table):  # type: ignore[misc]
+    rights: StopRights
+
     name = columns.SubjectColumn("Runtime")
     platform = columns.Column("Platform", visible=False)
     owner = columns.Column("Owner", empty_values=())
@@ -65,12 +66,8 @@ class RuntimeTable(tables.Table):  # type: ignore[misc]
             '<strong>{}</strong><div class="note">limit {}</div>', duration(record.idle_for), limit
         )
 
-    @cached_property
-    def _rights(self) -> StopRights:
-        return StopRights(user_of(self.request), cluster_for(self.request, self.cluster_name))
-
     def render_may_stop(self, record: Runtime) -> str:
-        if not self._rights.cover(record):
+        if not self.rights.cover(record):
             return ""
         return action_button(
             self.request, self.cluster_name, "Stop…", "btn-sm", action="stop-runtime", **record.ref._asdict()
@@ -81,19 +78,21 @@ def runtimes_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
     user, shown = user_of(request), cluster_for(request, cluster)
     runtimes = Runtime.objects.visible_to(user).filter(cluster=shown).defer("activity", "pods")
     summary = idle_summary(user, shown)
+    listing = Listing(
+        request,
+        RuntimeTable,
+        runtimes.annotate(of_limit=ratio("idle_seconds", "limit_seconds")),
+        title="Running now",
+        filters=RuntimeFilter,
+        empty="No runtimes were found. An admin can add other kinds by label, under the idle limits.",
+    )
+    listing.table.rights = StopRights(user, shown)
     context = {
         "cluster": shown,
         "title": "Runtimes",
         "answer": summary.answer,
         "summary": summary,
         "allowed": audiences(user, shown),
-        "runtimes": Listing(
-            request,
-            RuntimeTable,
-            runtimes.annotate(of_limit=ratio("idle_seconds", "limit_seconds")),
-            title="Running now",
-            filters=RuntimeFilter,
-            empty="No runtimes were found. An admin can add other kinds by label, under the idle limits.",
-        ),
+        "runtimes": listing,
     }
     return render_page(request, "pages/runtimes.html", context)

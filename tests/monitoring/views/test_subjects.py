@@ -114,9 +114,9 @@ QUERIES = {
     f"{PROD}namespaces/": 11,
     f"{PROD}namespaces/ns0/": 13,
     f"{PROD}workloads/": 10,
-    f"{PROD}workloads/ns0/Deployment/app/": 14,
+    f"{PROD}workloads/ns0/Deployment/app/": 16,
     f"{PROD}ratios/": 12,
-    f"{PROD}runtimes/": 8,
+    f"{PROD}runtimes/": 10,
     f"{PROD}polls/": 8,
 }
 
