@@ -104,9 +104,8 @@ class Report:
             return ["first summary", str(total) if total.total else "nothing to fix"]
         if self.subscription.terms.is_digest:
             parts = [str(total)] * bool(total.total) + [f"{new:,} new or worse"] * bool(new)
-        elif total.total == 1:
-            [item] = (step.item for section in self.sections for step in section.steps)
-            parts = [f"{item.title} in {item.subject} ({item.severity})"]
+        elif total.total == 1 and (items := [step.item for each in self.sections for step in each.steps]):
+            parts = [f"{item.title} in {item.subject} ({item.severity})" for item in items]
         else:
             parts = [f"{total} new or worse"] * bool(total.total)
         return parts + [f"{resolved:,} resolved"] * bool(resolved)
@@ -120,10 +119,11 @@ class Report:
 
 def compose(subscription: Subscription) -> Report:
     changes = changes_for(subscription)
-    sections = [_section(subscription, each) for each in changes if _is_news(subscription, each)]
-    sections.sort(
-        key=lambda section: (not section.trouble, -section.counts.critical, -section.counts.warning)
-    )
+    news = [(each, _counts(subscription, each)) for each in changes if _is_news(subscription, each)]
+    news.sort(key=lambda pair: (not pair[0].trouble, -pair[1].critical, -pair[1].warning))
+    sections = [
+        _section(subscription, *pair, in_full=rank < MOST_CLUSTERS_IN_FULL) for rank, pair in enumerate(news)
+    ]
     return Report(subscription, sections, as_told(changes))
 
 
@@ -136,11 +136,20 @@ def _is_news(subscription: Subscription, changes: Changes) -> bool:
     return changes.is_first and changes.cluster.created_at > subscription.created_at
 
 
-def _section(subscription: Subscription, changes: Changes) -> Section:
+def _subjects(subscription: Subscription, changes: Changes) -> list[Standing]:
+    return changes.standing if subscription.terms.is_digest else changes.new
+
+
+def _counts(subscription: Subscription, changes: Changes) -> Counts:
+    tally = Counter(each.severity for each in _subjects(subscription, changes))
+    return Counts(**{str(severity): tally[severity] for severity in Severity})
+
+
+def _section(subscription: Subscription, changes: Changes, counts: Counts, *, in_full: bool) -> Section:
     cluster, new = changes.cluster, [] if changes.is_first else changes.new
-    subjects = changes.standing if subscription.terms.is_digest else changes.new
+    subjects = _subjects(subscription, changes) if in_full else []
     leaders = _worst_of_each_check(subjects)
-    others = [each for each in new if each not in leaders]
+    others = [each for each in new if each not in leaders] if in_full else []
     rows = Finding.objects.in_bulk([each.pk for each in leaders + others[:MOST_LINES]])
     by_check, new_ids = Counter(each.check_name for each in subjects), {each.pk for each in new}
     steps = []
@@ -149,13 +158,13 @@ def _section(subscription: Subscription, changes: Changes) -> Section:
         change = "" if each.pk not in new_ids else "worse" if known else "new"
         similar = by_check[each.check_name] - 1
         steps.append(Step(_item(cluster, finding), finding.message, finding.next_step, change, similar))
-    may_read_polls = changes.trouble and coverage.covers_whole(subscription, cluster)
+    may_read_polls = in_full and changes.trouble and coverage.covers_whole(subscription, cluster)
     return Section(
         cluster=cluster.name,
         is_demo=cluster.origin == Cluster.Origin.DEMO,
         link=public_link("findings", cluster.name),
         is_first=changes.is_first,
-        counts=Counts(**Counter(str(Severity(each.severity)) for each in subjects)),
+        counts=counts,
         trouble=changes.trouble,
         trouble_step=trouble.advice_for(cluster) if may_read_polls else "",
         recovered=changes.recovered,
