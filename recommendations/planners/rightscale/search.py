@@ -138,6 +138,8 @@ class Search:
             return
         # The plainest cure is one more node, or one larger. Each such mix is tried when its price comes.
         ladder, reach = self._breeder.with_one_more(before), _REACH * self._stride(before)
+        if ladder and part.cost(ladder[-1]) < part.cost(before) * (1 + self._stride(before) / 4):
+            ladder = []  # among so many nodes, one is too few to matter
         found = None
         for step in range(1, 4 * self._patience):
             done = max(step / self._patience / 2, (part.effort.spent - start) / max(1, share * self.effort))
