@@ -33,6 +33,7 @@ TEAMS = {
     "research": ("research", 0.6),
     "cpd": ("research", 0.7),
 }
+GPU_QUOTAS = {"scoring": 14, "research": 4}  # together, more than the cluster has
 WITH_LIMIT_RANGE = ("portal", "jupyterhub", "research", "cpd")
 
 
@@ -92,7 +93,14 @@ def _autoscalers() -> Iterator[Json]:
     yield manifest("v1", "ConfigMap", "kube-system", STATUS_CONFIG_MAP, {}, data=data)
     for group in GROUPS:
         if group.karpenter:
-            yield manifest("karpenter.sh/v1", "NodePool", "", group.name, {}, spec={"limits": {"cpu": "160"}})
+            yield manifest(
+                "karpenter.sh/v1",
+                "NodePool",
+                "",
+                group.name,
+                {},
+                spec={"limits": {"cpu": "160", "memory": "640Gi"}},
+            )
 
 
 def _namespace(name: str) -> Iterator[Json]:
@@ -116,5 +124,8 @@ def _quota(namespace: str, share: float) -> Json:
         "requests.cpu": str(math.ceil(cpu_m / share / 1000)),
         "requests.memory": f"{math.ceil(memory_mib / share / 1024)}Gi",
     }
+    if namespace in GPU_QUOTAS:
+        used[f"requests.{GPU}"] = str(sum(app.gpus for app in apps))
+        hard[f"requests.{GPU}"] = str(GPU_QUOTAS[namespace])
     status = {"hard": hard, "used": used}
     return manifest("v1", "ResourceQuota", namespace, "compute", {}, spec={"hard": hard}, status=status)

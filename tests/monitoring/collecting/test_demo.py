@@ -50,6 +50,7 @@ def test_the_demo_has_a_past_and_one_of_every_problem_which_stay_put(db):
     before = problems()
     assert cluster.name == "demo-2"
     assert {name for _, name in before} == OURS
+    assert cluster.findings.filter(check_name="quota-overcommit").count() == 1
     assert set(cluster.runtimes.values_list("state", flat=True)) == {"active", "idle", "idle-by-usage"}
     assert cluster.snapshots.count() == 8
     assert not schedule.due(timezone.now()).filter(kind="poll", cluster=cluster)
