@@ -21,7 +21,8 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def action_button(context: Context, label: str, css: str = "", **fields: object) -> str:
     request, cluster = context["request"], context["cluster"]
-    given = {name: value for name, value in fields.items() if value}
+    # As a form would post them. `str` alone would keep a template's SafeString, which msgspec refuses.
+    given = {name: "".join(str(value)) for name, value in fields.items() if value}
     try:
         asked = parse_request(given, strict=False)
     except ValueError:  # a field came from the page's query

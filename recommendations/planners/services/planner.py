@@ -87,5 +87,5 @@ def _suggestion(held: Resources, share: float | None, short: list[str]) -> str:
         return ""
     return (
         f"Scale it down: it holds {holding(held)} and used at most {wording.percent(share)} of that in the "
-        f"last week, while room is short in {listing(short)}."
+        f"last week, while room is short in the {'pool' if len(short) == 1 else 'pools'} {listing(short)}."
     )

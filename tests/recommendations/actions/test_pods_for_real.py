@@ -19,6 +19,7 @@ from recommendations.models import AuditEntry, StopNotice
 from recommendations.planners.rebalance.plan import RebalanceOptions
 from recommendations.scheduling.answers import ask_rebalance
 from tests import builders as b
+from tests.recommendations.actions.buttons import press
 from tests.recommendations.actions.idle import make_idle
 from tests.recommendations.actions.live import notes, states, warnings
 from tests.services.processes import LOOPBACK, wait_until
@@ -55,11 +56,11 @@ def uids(live):
     return {pod["metadata"]["uid"] for pod in live.pods() if "deletionTimestamp" not in pod["metadata"]}
 
 
-def test_the_hourly_plan_is_run_move_by_move_and_records_where_each_landed(live):
+def test_the_hourly_plan_is_run_move_by_move_and_records_where_each_landed(live, admin_client):
     crowd(live, b.deployment("web", replicas=6, cpu="1"))
     live.poll("rebalance")
     before = uids(live)
-    preview = live.preview("rebalance")
+    preview = press(admin_client, "rebalance/", "Run this plan")
     assert uids(live) == before
     done = live.run(preview)
     assert (done.outcome, placement(live)) == ("Finished 2 of 2 steps.", {"hot": 5, "cold": 2})
@@ -130,9 +131,9 @@ def test_the_run_stops_when_a_move_leaves_its_destination_over_the_ceiling(live)
     action = plan(live)
 
     def surge():
-        if placement(live)["cold"] == 1:
+        if (landed := placement(live)["cold"]) == 1:
             live.load(b.pod("newcomer", node=live.cold, cpu="7"))
-        if placement(live)["cold"]:
+        if landed:
             live.plane.act_as_kubelets()
 
     live.while_waiting = surge

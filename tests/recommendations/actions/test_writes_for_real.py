@@ -17,6 +17,7 @@ from recommendations.models import ActionStep, AuditEntry, Service
 from recommendations.services import managing
 from recommendations.services.definition import ServiceSpec
 from tests import builders as b
+from tests.recommendations.actions.buttons import press
 from tests.recommendations.actions.live import ACCOUNT, notes, states, warnings
 from tests.recommendations.usage_days import rollups, series
 from tests.services.processes import wait_until
@@ -54,9 +55,9 @@ def sizes(live):
 RUNNING, QUIESCED = [4, 3, 0, False, True], [0, 0, 0, True, True]
 
 
-def test_quiesce_stops_the_pods_and_resume_restores_exactly(shop):
+def test_quiesce_stops_the_pods_and_resume_restores_exactly(shop, admin_client):
     shop.settle(7)
-    preview = shop.preview("quiesce", service="shop")
+    preview = press(admin_client, "services/shop/", "Quiesce")
     assert [step.name for step in preview.steps.all()] == ["report", "web", "db"]
     assert "4 pods will stop" in warnings(preview)
     assert sizes(shop) == RUNNING
@@ -72,7 +73,7 @@ def test_quiesce_stops_the_pods_and_resume_restores_exactly(shop):
     shop.patch("Deployment", "web", replicas=1)
     shop.do("quiesce", service="shop")
     assert "is quiesced" in shop.preview("scale", service="shop", size="small").outcome
-    shop.do("resume", service="shop")
+    shop.run(press(admin_client, "services/shop/", "Resume"))
     assert sizes(shop) == RUNNING
     assert "nothing to restore" in shop.preview("resume", service="shop").outcome
 
@@ -86,8 +87,8 @@ def test_undoing_a_quiesce_resumes_and_a_deleted_workload_is_forgotten(shop):
     assert not Service.objects.get().saved_steps().exists()
 
 
-def test_sizes_come_from_the_first_count_and_undo_puts_the_last_back(shop):
-    small = shop.do("scale", service="shop", size="small")
+def test_sizes_come_from_the_first_count_and_undo_puts_the_last_back(shop, admin_client):
+    small = shop.run(press(admin_client, "services/shop/", "Small"))
     assert (sizes(shop)[:3], states(small)) == ([1, 3, 0], {"web": "done", "db": "left-out"})
     shop.do("scale", service="shop", size="medium")
     custom = shop.do("scale", service="shop", size="custom", replicas={"*": 5, "db": 1})
@@ -297,7 +298,10 @@ def resources(live):
 
 def test_an_oom_kill_after_right_sizing_raises_a_finding_whose_undo_restores_exactly(oversized, admin_client):
     live, before = oversized, resources(oversized)
-    done = live.do("rightsize", namespace=live.namespace)
+    row = live.cluster.recommendations.get(planner="rightsize", aspect="proxy")
+    assert press(admin_client, f"rightsizing/{row.pk}/", "Apply").steps.get().text.startswith("proxy: ")
+    assert press(admin_client, f"rightsizing/?namespace={live.namespace}", "Apply this list").state == "ready"
+    done = live.run(press(admin_client, f"workloads/{live.namespace}/Deployment/web/", "Apply it"))
     assert done.steps.count() == 1
     assert all(now["requests"]["cpu"].endswith("m") for now in resources(live))
     live.poll()
@@ -311,9 +315,7 @@ def test_an_oom_kill_after_right_sizing_raises_a_finding_whose_undo_restores_exa
     live.plane.patch(f"{live.path('Pod', name)}/status", {"status": {"containerStatuses": [killed]}})
     live.poll()
     finding = findings.get()
-    assert f'name="of" value="{done.pk}"' in admin_client.get(f"/clusters/prod/findings/{finding.pk}/").text
-
-    live.undo(done, namespace=finding.namespace, kind=finding.kind, name=finding.name)
+    live.run(press(admin_client, f"findings/{finding.pk}/", "Undo the resize"))
     assert resources(live) == before
     live.poll()
     assert not findings.exists()
@@ -339,11 +341,11 @@ def test_advice_is_refused_when_its_workload_has_changed_or_its_data_is_old(over
     assert "The plan is stale" in live.preview("rightsize", namespace=live.namespace).outcome
 
 
-def test_staggered_schedules_are_applied_and_undone(live):
+def test_staggered_schedules_are_applied_and_undone(live, admin_client):
     names, hour = [f"load-{number}" for number in range(4)], (timezone.now().hour + 12) % 24
     live.load([b.cronjob(name, f"0 {hour} * * *", cpu="2") for name in names])
     live.poll("stagger")
-    done = live.do("stagger", namespace=live.namespace)
+    done = live.run(press(admin_client, "schedules/", "Apply"))
     assert len({live.spec("CronJob", name)["schedule"] for name in names}) == 4
     live.undo(done)
     assert {live.spec("CronJob", name)["schedule"] for name in names} == {f"0 {hour} * * *"}
@@ -361,11 +363,11 @@ def test_a_new_tenants_namespace_limit_range_and_quota_are_created_and_all_but_t
     assert live.plane.get(f"/api/v1/namespaces/{live.namespace}")["status"]["phase"] == "Active"
 
 
-def test_a_raised_quota_is_undone_to_its_own_spelling(live):
+def test_a_raised_quota_is_undone_to_its_own_spelling(live, admin_client):
     hard = {"cpu": "1", "memory": "1Gi", "pods": "9"}
     live.load(b.quota("own", hard))
     live.poll("tenants")
-    done = live.do("apply-quotas", namespace=live.namespace, preset="small")
+    done = live.run(press(admin_client, f"quotas/{live.namespace}/?preset=small", "Apply"))
     assert live.spec("ResourceQuota", "own")["hard"] == {
         "requests.cpu": "4",
         "requests.memory": "16Gi",
