@@ -57,7 +57,7 @@ def _row(trend: PoolTrend) -> dict[str, object]:
         "full_in_days": first.full_in_days,
         "figure": title_of(first),
         "peak_share": share,
-        "growth": change or "none",
+        "growth": change or ("none" if first.state == "no-trend" else None),
         "bound": BOUNDS[trend.bound],
     }
 

@@ -63,7 +63,7 @@ class AdviceTable(tables.Table):  # type: ignore[misc]
             ("risk" in kinds, "Hit its limit", "critical"),
             ("conflict" in kinds, "Ratio conflict", "warning"),
             (test and test.advised.hours_over_memory_limit, "Back-test overran", "warning"),
-            (test and not test.advised.hours_over_memory_limit, "Back-test held", "good"),
+            (test and test.advised.hours_over_memory_limit == 0, "Back-test held", "good"),
             (advice.with_lower_limit, "Limit can go lower", "info"),
         )
         return format_html_join(

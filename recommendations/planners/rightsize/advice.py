@@ -110,9 +110,9 @@ class BackTest(Record, frozen=True):
     @property
     def summary(self) -> str:
         hours = self.advised.hours_over_memory_limit
-        memory = (
-            f"went over the limit in {wording.count(hours, 'hour')}" if hours else "stayed under the limit"
-        )
+        memory = "had no limit" if hours is None else "stayed under the limit"
+        if hours:
+            memory = f"went over the limit in {wording.count(hours, 'hour')}"
         cpu = wording.percent(self.advised.cpu_time_over_request)
         return f"CPU was over the request {cpu} of the time; memory {memory}."
 

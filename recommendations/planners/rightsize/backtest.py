@@ -4,16 +4,17 @@ import math
 from bisect import bisect_right
 
 from recommendations.planners.rightsize.advice import BackTest, Score, Sizes
-from recommendations.planners.rightsize.demand import Holdout, needs_of
+from recommendations.planners.rightsize.demand import Evidence, Holdout, needs_of
 from recommendations.planners.rightsize.profiles import Profile
-from recommendations.planners.rightsize.rules import Situation, size
+from recommendations.planners.rightsize.rules import Situation, allows_cuts, size
 
 
-def back_test(
-    holdout: Holdout | None, at: Situation, profile: Profile, *, lower_limit: bool
-) -> BackTest | None:
-    if holdout is None:
+def back_test(evidence: Evidence, at: Situation, profile: Profile, *, lower_limit: bool) -> BackTest | None:
+    if (holdout := evidence.holdout) is None:
         return None
+    if allows_cuts(evidence.demand, profile):
+        # The earlier days may be too few for a cut, but it is the cut that has to be tested.
+        profile = profile._replace(days_before_cuts=0)
     earlier = holdout.earlier
     needs = needs_of(earlier, profile)
     if (advised := size(earlier, needs, at, profile).sizes) is None:

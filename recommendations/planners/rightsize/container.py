@@ -45,5 +45,5 @@ def advise(
         with_lower_limit=Option(lowered.sizes, tuple(lowered.notes)) if lowered and lowered.sizes else None,
         observed=demand.observed,
         needs=needs,
-        back_test=back_test(evidence.holdout, at, profile, lower_limit=lowered is not None),
+        back_test=back_test(evidence, at, profile, lower_limit=lowered is not None),
     )

@@ -32,6 +32,7 @@ class Situation:
     hpa_floors: Mapping[str, float] = field(default_factory=dict)
     run_seconds: float | None = None  # of a scheduled job's usual run
     kills: Sequence[OomKill] = ()
+    is_deployed: bool = True  # a file of usage has no present values to protect
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,15 +47,18 @@ def size(
     if reason := _too_thin(demand, at):
         return rescue(at, reason, demand.kills, demand.lowest_memory_limit, needs.memory_limit_bytes)
     notes: list[Note] = []
-    may_cut = _may_cut(demand, profile)
-    if not may_cut and at.present != UNSET:
-        notes.append(
-            Note("reason", f"Nothing is cut on less than {profile.days_before_cuts} days of history.")
-        )
+    may_cut = allows_cuts(demand, profile)
+    # A first memory limit is the deepest cut of all.
+    stays_unbounded = not may_cut and at.is_deployed and at.present.memory.limit is None
+    if not may_cut and at.is_deployed:
+        held_back = "Nothing is cut, and no memory limit is set," if stays_unbounded else "Nothing is cut"
+        notes.append(Note("reason", f"{held_back} on less than {profile.days_before_cuts} days of history."))
     limits = {
         CPU: _cpu_limit(demand, needs, at, notes),
         MEMORY: _memory_limit(demand, needs, at.present.memory.limit, lower_limit, notes),
     }
+    if stays_unbounded:
+        limits[MEMORY] = None
     sized = []
     for resource in SIZED:
         held = not may_cut or _is_starved(resource, demand, at.present[resource])
@@ -71,10 +75,10 @@ def size(
 def may_lower_limit(demand: Demand, needs: Needs, at: Situation, profile: Profile) -> bool:
     limit = at.present.memory.limit
     is_loose = limit is not None and limit > needs.memory_limit_bytes * (1 + STEADY_WITHIN)
-    return is_loose and demand.observed.true_peaks and not demand.kills and _may_cut(demand, profile)
+    return is_loose and demand.observed.true_peaks and not demand.kills and allows_cuts(demand, profile)
 
 
-def _may_cut(demand: Demand, profile: Profile) -> bool:
+def allows_cuts(demand: Demand, profile: Profile) -> bool:
     return demand.observed.span_hours >= 24 * profile.days_before_cuts
 
 

@@ -24,13 +24,11 @@ _LONE_READING_SECONDS = 60
 
 
 def advise_from_file(path: Path, profile: ProfileName, max_ratios: Mapping[str, float]) -> list[Advice]:
-    advice = []
+    advice, at = [], Situation(max_ratios, is_deployed=False)
     for series, history in sorted(read_usage(path).items()):
         evidence = evidence_of(history)
         needs = needs_of(evidence.demand, PROFILES[profile]) if evidence else None
-        advice.append(
-            advise(series.workload, series.container, evidence, needs, Situation(max_ratios), profile)
-        )
+        advice.append(advise(series.workload, series.container, evidence, needs, at, profile))
     return advice
 
 

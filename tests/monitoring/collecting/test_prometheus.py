@@ -227,7 +227,7 @@ def test_the_page_tests_connects_and_disconnects(cluster, fields, admin_client):
     admin_client.post(page, typed | {"test": "1"})
     [job] = run_jobs(prometheus.TEST_JOB)
     assert {signal["use"]: signal["series"] for signal in job.result}["GPU activity"] == 2
-    assert "Connected" in admin_client.get(f"{page}tests/{job.pk}/").text
+    assert "It answers" in admin_client.get(f"{page}tests/{job.pk}/").text
     assert prometheus.status(cluster) is None
 
     shown = admin_client.post(page, typed, follow=True).text

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import numpy as np
@@ -6,8 +7,11 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from monitoring.collecting import history
+from monitoring.jobs.queue import enqueue
 from monitoring.kube.nodes import Pool
 from monitoring.kube.resources import GIB
+from monitoring.models.usage import UsageDay
+from monitoring.usage.history import day_of
 from monitoring.usage.series import CLUSTER, Series
 from monitoring.usage.tracks import replay
 from monitoring.usage.trends import trends_of
@@ -50,6 +54,15 @@ def test_the_page_and_the_api_say_when_a_pool_is_full(cluster, admin, admin_clie
         "Pool general will be full in 12 days, by CPU used."
         in admin_client.get("/clusters/prod/trends/").text
     )
+
+
+def test_growth_is_unknown_while_it_is_too_early_to_tell(cluster, admin_client):
+    UsageDay.objects.filter(day__lt=day_of(NOW) - 5).delete()
+    enqueue("trends", cluster)
+    run_jobs("trends")
+    page = admin_client.get("/clusters/prod/trends/")
+    assert "Too early to tell: 5 of 14 days" in page.text
+    assert not re.search(r">\s*none\s*<", page.text)
 
 
 @pytest.mark.parametrize(

@@ -80,13 +80,13 @@ def test_a_prometheus_is_tested_in_place_and_what_was_typed_stays(page, visit):
     visit("/clusters/prod/prometheus/")
     button, result = page.get_by_role("button", name="Test connection"), page.locator("#test")
     button.click()
-    expect(result).to_contain_text("URL: This field is required")
+    result.get_by_text("URL: This field is required").wait_for()
 
     with run_prometheus(metrics) as (url, _):
         page.get_by_label("URL").fill(url)
         button.click()
-        expect(result).to_contain_text("Testing the connection")
+        result.get_by_text("Testing the connection").wait_for()
         run_jobs(TEST_JOB)
-        expect(result).to_contain_text("it has this cluster's pods")
+        result.get_by_text("it has this cluster's pods").wait_for()
     expect(page.get_by_label("URL")).to_have_value(url)
     assert not cluster.sources.exists()

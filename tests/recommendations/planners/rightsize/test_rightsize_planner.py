@@ -91,6 +91,19 @@ def test_two_days_may_be_a_weekend_so_they_raise_but_never_cut():
     assert (sizes.cpu.request, sizes.memory.request) == (2000, 1056 * MIB)
 
 
+@pytest.mark.parametrize("present", [{}, {"memory": "256Mi"}])
+def test_a_first_memory_limit_takes_as_much_history_as_a_cut(present):
+    early, later = (web(rollups(days=days), profile="cautious", **present) for days in (5, 8))
+    assert (early.advised.sizes.memory.limit, later.advised.sizes.memory.limit > 0) == (None, True)
+    assert "no memory limit is set" in notes(early, "reason")
+    assert "memory had no limit" in early.back_test.summary
+
+
+def test_the_first_cut_is_back_tested_though_the_earlier_days_alone_would_allow_none():
+    advice = web(rollups(100, days=8), cpu="2", profile="cautious")
+    assert advice.back_test.advised.sizes.cpu == advice.advised.sizes.cpu != advice.present.cpu
+
+
 @pytest.mark.parametrize(("every", "finished"), [(3600, False), (120, True)])
 def test_a_twenty_second_job_sampled_each_minute_is_not_cut(every, finished):
     owner = cronjob("sync", cpu="2")
