@@ -12,7 +12,7 @@ from monitoring.registry import MenuItem, areas, checks
 from monitoring.web.access import user_of
 
 SECTIONS = ("Observe", "Advise", "Plan", "Manage", "Site")
-FOLDED = ("Manage", "Site")  # until one of their pages is open
+FOLDED = ("Plan", "Manage", "Site")  # until one of their pages is open, so that all fit a laptop
 
 
 @dataclass
