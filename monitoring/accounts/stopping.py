@@ -10,13 +10,13 @@ class StopRights:
 
     def __init__(self, user: User, cluster: Cluster) -> None:
         self._is_admin = "admin" in audiences(user, cluster)
+        if self._is_admin:
+            return
         self._is_editor = user.grants.filter(cluster=cluster, tenant=None, role=Grant.Role.EDITOR).exists()
         granted = Namespace.objects.filter(cluster=cluster, tenant__grants__user=user)
         self._roles = set(granted.values_list("name", "tenant__grants__role"))
         self._user = user
-        self._owners = (
-            users_of(cluster.runtimes.values_list("owner", flat=True)) if not self._is_admin else {}
-        )
+        self._owners = users_of(cluster.runtimes.values_list("owner", flat=True))
 
     def cover(self, runtime: Runtime) -> bool:
         if self._is_admin or (runtime.namespace, Grant.Role.ADMIN) in self._roles:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from monitoring.accounts.owners import users_of
 from monitoring.alerts.delivery import DeliveryError, Message, ServerUnreachableError, deliver, public_link
 from monitoring.checks import idle_runtime
+from monitoring.collecting import hub
 from monitoring.kube.pods import Ref
 from monitoring.models import Cluster, Finding, Runtime
 from recommendations.actions import gate
@@ -29,8 +30,11 @@ def _surely_idle(cluster: Cluster, now: datetime) -> QuerySet[Runtime]:
     """Asking for an open finding honours the check's exemptions, and snoozes."""
     subject = {field: OuterRef(field) for field in Ref._fields}
     findings = Finding.objects.with_status("open").filter(cluster=cluster, check_name=idle_runtime.CHECK.name)
+    # While a hub can't be read, its users may be typing away on a quiet CPU.
+    is_hub_down = cluster.sources.filter(kind=hub.KIND).exclude(error="").exists()
+    runtimes = cluster.runtimes.exclude(platform="jupyterhub") if is_hub_down else cluster.runtimes.all()
     return (
-        cluster.runtimes.filter(
+        runtimes.filter(
             Exists(findings.filter(**subject)),
             state__in=(Runtime.State.IDLE, Runtime.State.IDLE_BY_USAGE),
             gpu_activity__in=(Runtime.GpuActivity.NONE, Runtime.GpuActivity.IDLE),

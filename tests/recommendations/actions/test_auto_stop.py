@@ -67,6 +67,12 @@ def test_nothing_is_stopped_on_unknown_activity(cluster, doubt):
     assert not is_stopped_when_the_notice_ends()
 
 
+def test_nothing_is_stopped_while_its_hub_can_not_be_read(cluster):
+    tend()
+    cluster.sources.create(kind="jupyterhub", error="It answered 503.")
+    assert not is_stopped_when_the_notice_ends()
+
+
 def test_activity_after_the_warning_makes_it_void(cluster, smtp):
     tend()
     StopNotice.objects.update(warned_at=timezone.now() - timedelta(days=3))
