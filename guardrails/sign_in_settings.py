@@ -29,6 +29,7 @@ AXES_VERBOSE = False
 
 OIDC_ISSUER = _env.str("GUARDRAILS_OIDC_ISSUER", "").rstrip("/")
 OIDC_GROUPS_CLAIM = _env.str("GUARDRAILS_OIDC_GROUPS_CLAIM", "") or "groups"
+OIDC_TRUSTED_FOR = timedelta(days=_env.int("GUARDRAILS_OIDC_TRUST_DAYS", 30))
 if OIDC_ISSUER:
     # The ID token is trusted for the connection that it came over.
     if not OIDC_ISSUER.startswith(("https://", "http://127.0.0.1:", "http://localhost:")):

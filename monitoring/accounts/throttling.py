@@ -13,6 +13,7 @@ from django.utils import timezone
 
 FAILURES_FROM_ONE_ADDRESS = 5
 FAILURES_FROM_ALL_ADDRESSES = 100
+NAMES_FROM_ONE_ADDRESS = 20
 
 
 def client_address(request: HttpRequest) -> str | None:
@@ -29,12 +30,13 @@ def client_address(request: HttpRequest) -> str | None:
 
 def failure_limit(request: HttpRequest, credentials: Mapping[str, Any] | None) -> int:
     """Counted for a name and an address together, so that a stranger can't easily lock a user out."""
-    recent = AccessAttempt.objects.filter(
-        username=(credentials or {}).get("username"),
-        attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME,
-    )
-    failures = recent.aggregate(total=Sum("failures_since_start", default=0))["total"]
-    return FAILURES_FROM_ONE_ADDRESS if failures < FAILURES_FROM_ALL_ADDRESSES else 0
+    recent = AccessAttempt.objects.filter(attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME)
+    of_name = recent.filter(username=(credentials or {}).get("username"))
+    failures = of_name.aggregate(total=Sum("failures_since_start", default=0))["total"]
+    # Names, not failures, so that one forgetful user doesn't lock out an office behind one address.
+    names = recent.filter(ip_address=client_address(request)).values("username").distinct().count()
+    is_flooded = failures >= FAILURES_FROM_ALL_ADDRESSES or names >= NAMES_FROM_ONE_ADDRESS
+    return 0 if is_flooded else FAILURES_FROM_ONE_ADDRESS
 
 
 def unlock(username: str) -> None:

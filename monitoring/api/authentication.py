@@ -20,6 +20,10 @@ class BearerAuthentication(BaseAuthentication):
             return None
         if (token := Token.valid(secret.strip())) is None:
             raise AuthenticationFailed("The token is unknown, revoked or expired.")
+        if token.user.has_lapsed:
+            raise AuthenticationFailed(
+                "The token is paused until its user signs in through the provider again."
+            )
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:

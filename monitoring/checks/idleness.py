@@ -145,7 +145,8 @@ def _quiet_since(activity: Activity, now: datetime, coverage: float) -> datetime
 
 def _gpu_state(activity: Activity, runtime: RunningRuntime, settings: IdleSettings) -> GpuState:
     if not gpus(runtime.held):
-        return ""
+        # A ResourceClaim is most often for a GPU, and that shows in no request.
+        return "unknown" if any(pod.spec.has_resource_claims for pod in runtime.pods) else ""
     if activity.gpu_share is None:
         return "unknown"
     return "busy" if 100 * activity.gpu_share >= settings.busy_gpu_percent else "idle"

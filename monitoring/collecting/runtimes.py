@@ -71,7 +71,8 @@ def _device_activity(cluster: Cluster, snapshot: Snapshot) -> DeviceActivity | N
 
 def _description(runtime: RunningRuntime, snapshot: Snapshot) -> dict[str, Any]:
     readings = [found for pod in runtime.pods if (found := snapshot.usage.pod(pod.namespace, pod.name))]
-    complete = len(readings) == len(runtime.pods)
+    # A running pod that uses no memory at all has not been measured.
+    complete = len(readings) == len(runtime.pods) and all(reading.memory_bytes for reading in readings)
     return {
         "platform": runtime.platform,
         "category": runtime.category,

@@ -371,6 +371,7 @@ class Migration(migrations.Migration):
                 ("is_test", models.BooleanField(default=False)),
                 ("subject", models.TextField()),
                 ("message", models.JSONField(null=True)),
+                ("written_for", models.JSONField(default=list)),
                 ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now, null=True)),
                 ("sent_at", models.DateTimeField(null=True)),

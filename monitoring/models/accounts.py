@@ -5,6 +5,7 @@ import secrets
 from datetime import timedelta
 from typing import Self
 
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -42,6 +43,12 @@ class User(AbstractUser):
                 fields=["oidc_identity"], condition=~Q(oidc_identity=""), name="user_identity"
             )
         ]
+
+    @property
+    def has_lapsed(self) -> bool:
+        """The provider never says who has left. Only a sign-in shows that someone hasn't."""
+        unseen_for = timezone.now() - (self.last_login or self.date_joined)
+        return bool(self.oidc_identity) and unseen_for > settings.OIDC_TRUSTED_FOR
 
 
 class TenantQuerySet(ClusterWideQuerySet["Tenant"]):

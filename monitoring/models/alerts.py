@@ -120,6 +120,7 @@ class Delivery(models.Model):
     is_test = models.BooleanField(default=False)
     subject = models.TextField()
     message = models.JSONField(null=True)  # until it has been sent or given up
+    written_for = models.JSONField(default=list)  # what its user could see then
 
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)

@@ -1,8 +1,10 @@
 import json
 import sys
+from datetime import timedelta
 
 import pytest
 import urllib3
+from django.utils import timezone
 
 from monitoring.accounts import users
 from monitoring.accounts.groups import map_group, unmap
@@ -91,6 +93,17 @@ def test_the_provider_cannot_be_bypassed(prod, admin):
     user, api = signed_in("auditors"), ApiClient(admin)
     assert api.patch(f"users/{user.pk}/", {"password": "a long enough password"}).status_code == 400
     assert "auditors" in api.delete(f"grants/{user.grants.get().pk}/").json()["detail"]
+
+
+def test_tokens_pause_until_the_provider_has_vouched_for_their_user_again(prod, admin, client):
+    user = signed_in("auditors")
+    api, local = ApiClient(user), ApiClient(admin)
+    User.objects.update(last_login=timezone.now() - timedelta(days=31))
+    assert "paused" in api.get("clusters/").json()["detail"]
+    assert local.get("clusters/").status_code == 200
+
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    assert api.get("clusters/").status_code == 200
 
 
 def test_in_a_browser_against_a_real_provider(product, page, tmp_path):

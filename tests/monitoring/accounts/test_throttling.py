@@ -17,8 +17,8 @@ def user(db, settings):
     return users.save({"username": "analyst", "password": PASSWORD})
 
 
-def attempt(password, forwarded="192.0.2.1"):
-    entered = {"username": "analyst", "password": password}
+def attempt(password, forwarded="192.0.2.1", username="analyst"):
+    entered = {"username": username, "password": password}
     return Client().post("/login/", entered, headers={"X-Forwarded-For": forwarded}).status_code
 
 
@@ -42,6 +42,13 @@ def test_many_addresses_share_a_limit_and_a_new_password_lifts_it(user, monkeypa
 
     users.save({"password": PASSWORD}, user)
     assert attempt(PASSWORD) == SIGNED_IN
+
+
+def test_one_address_cannot_try_name_after_name(monkeypatch):
+    monkeypatch.setattr(throttling, "NAMES_FROM_ONE_ADDRESS", 3)
+    assert [attempt("wrong", username=name) for name in "aabc"] == [200] * 3 + [LOCKED]
+    assert attempt(PASSWORD) == LOCKED
+    assert attempt(PASSWORD, "192.0.2.2") == SIGNED_IN
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
 import pytest
 from apprise.plugins.slack import NotifySlack
+from django.utils import timezone
 
 from monitoring.alerts import channels, outbox, rules, sending
 from monitoring.jobs.queue import enqueue
-from monitoring.models import Channel, Delivery, Finding
+from monitoring.models import Channel, Delivery, Finding, Grant, User
 from tests.api_client import ApiClient
-from tests.monitoring.alerts.world import cluster_with, subjects, tick
+from tests.monitoring.alerts.world import cluster_with, part, subjects, tick
 from tests.services.processes import free_port
-from tests.stored import member, run_jobs
+from tests.stored import member, run_jobs, tenant
 
 SLACK = "https://hooks.slack.com/services/T000/B000/notarealtoken"
 TEAMS = (
@@ -45,6 +46,34 @@ def test_one_refused_address_holds_up_nobody_else_and_is_tried_again(admin, smtp
     wait(minutes=1)
     tick()
     assert [mail["To"] for mail in smtp.messages] == [colleague.email, admin.email]
+
+
+@pytest.mark.parametrize("widened", [False, True])
+def test_a_waiting_message_is_written_anew_if_its_reader_has_lost_a_role(db, smtp, wait, widened):
+    cluster = cluster_with("shop/web", "secret/vault")
+    shop = tenant(cluster, "shop")
+    reader = member("reader", cluster, of=shop if widened else None)
+    User.objects.update(wants_digest=True)
+    smtp.refused = {reader.email}
+    tick()
+    Grant.objects.update(tenant=None if widened else shop)
+    smtp.refused = set()
+    wait(minutes=1)
+    tick()
+    tick()
+    [mail] = smtp.messages
+    assert ("web" in part(mail), "vault" in part(mail)) == (True, False)
+    assert Delivery.objects.count() == (1 if widened else 2)
+
+
+def test_someone_whom_the_provider_has_not_vouched_for_lately_is_only_asked_to_sign_in(admin, smtp, wait):
+    User.objects.update(oidc_identity="https://id.example.test 1", last_login=timezone.now())
+    wait(days=31)
+    cluster_with("shop/web")
+    tick()
+    [mail] = smtp.messages
+    assert "/login/" in part(mail)
+    assert "prod" not in mail["Subject"] + part(mail) + part(mail, "html")
 
 
 def test_it_gives_up_after_days_and_says_so(admin, smtp, wait):

@@ -85,6 +85,11 @@ def test_a_notebook_in_a_dump_is_judged_by_its_annotation(hours, gpu, expected):
     assert all(("GPU activity unknown" in finding.message) == bool(gpu) for finding in verdict.findings)
 
 
+def test_a_claimed_device_counts_as_a_gpu_of_unknown_activity():
+    runtime, activity = watched(notebook(24, resourceClaims=[{"name": "gpu"}]), [1])
+    assert idleness(activity, runtime, NOW, SETTINGS).gpu == "unknown"
+
+
 def test_a_notebook_without_keystrokes_is_not_idle_while_its_cpu_is_busy():
     verdict = judge(idle_runtime, notebook(24), pod_metrics("nb-0", cpu="900m"))
     assert (verdict.findings, verdict.unknown) == ([], set())

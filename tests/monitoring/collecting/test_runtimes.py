@@ -40,6 +40,11 @@ def test_a_runtime_keeps_its_row_while_samples_make_it_idle_and_loses_it_when_it
     assert not cluster.runtimes.exists()
 
 
+def test_a_reading_of_all_zeros_is_no_reading():
+    row = stored_cluster(server("u"), pod_metrics("jupyter-u", cpu="0", memory="0"), at=NOW).runtimes.get()
+    assert (row.cpu_used_m, row.memory_used_bytes) == (None, None)
+
+
 def test_tenants_see_only_their_own_runtimes():
     cluster = stored_cluster(server("u", "ours"), server("v", "theirs"))
     viewer = member("viewer", cluster, of=tenant(cluster, "ours"))
