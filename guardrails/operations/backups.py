@@ -110,7 +110,7 @@ def _load(archive: zipfile.ZipFile, manifest: _Manifest, models: list[type[Model
     return count
 
 
-def _values(fields: list[Any], line: bytes) -> list[object]:
+def _values(fields: list[Any], line: bytes) -> list[Any]:
     pairs = zip(fields, msgspec.json.decode(line), strict=True)
     return [
         None if value is None else field.get_db_prep_save(field.to_python(value), connection)

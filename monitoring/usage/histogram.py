@@ -55,8 +55,8 @@ class Histogram:
         reached, wanted = np.add.accumulate(self.seconds), self.total_seconds * percent / 100
         bucket = min(int(reached.searchsorted(wanted)), len(reached) - 1)
         lower, upper = self._bounds(bucket)
-        beyond: float = (reached.item(bucket) - wanted) / self.seconds.item(bucket)
-        return upper - beyond * (upper - lower)
+        beyond = (reached.item(bucket) - wanted) / self.seconds.item(bucket)
+        return float(upper - beyond * (upper - lower))
 
     def above(self, level: float) -> tuple[float, float]:
         """The share of the time that usage was above this level, and the mean of max(usage - level, 0)."""

@@ -23,7 +23,7 @@ def read(content, column="unit_price", convert=tabular.Rows.numbers):
     "content",
     [
         CLEAN,
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r").strip(),
         CLEAN.replace(",", "\t"),
@@ -51,7 +51,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         ("name;unit_price\na;1.234\n", "decimal mark or a thousands mark"),
         ("name;unit_price\na;0,5\nb;0.5\n", "line 3: .* does not use the decimal mark"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-12], "ended before"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "ended before"),
         pytest.param("x" * 2**17, "a line is longer", id="long line"),
     ],
 )

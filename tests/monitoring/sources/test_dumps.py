@@ -58,7 +58,7 @@ FILES = {
     "cluster-info yaml": yaml.safe_dump(typed(NODES)) + LOG + "---\n" + yaml.safe_dump(typed(PODS)) + LOG,
     "powershell": LIST_JSON.replace("\n", "\r\n").encode("utf-16"),
     "notepad": LIST_YAML.replace("\n", "\r\n").encode("utf-8-sig"),
-    "gzip": gzip.compress(LIST_JSON.encode()),
+    "gzip": gzip.compress(LIST_JSON.encode(), mtime=0),
 }
 TREES = {
     "cluster-info": {"nodes.json": json.dumps(typed(NODES)), "default/pods.json": json.dumps(typed(PODS))},
@@ -119,7 +119,7 @@ def test_standard_input_mixes_with_files(tmp_path, monkeypatch):
         (json.dumps(b.as_list(bare(PODS))), "item 1 of the list has no kind"),
         ('{"apiVersion": "v1", "kind": "Pod", "metadata": {}}', "metadata.name is missing"),
         ('{"kind": "List", "items": ' + "[" * 100_000, "nested more than"),
-        (gzip.compress(LIST_JSON.encode())[:-20], "damaged or cut short"),
+        (gzip.compress(LIST_JSON.encode(), mtime=0)[:-20], "damaged or cut short"),
         (b"PK\x03\x04 and no more", "damaged or cut short"),
     ],
     ids=lambda value: repr(value[:20]),

@@ -75,7 +75,7 @@ def test_a_preset_names_its_catalogue():
     [
         GOOD,
         (302, {"Location": "/moved.csv"}, b""),
-        (200, {"Content-Encoding": "gzip"}, gzip.compress(GOOD[2])),
+        (200, {"Content-Encoding": "gzip"}, gzip.compress(GOOD[2], mtime=0)),
     ],
 )
 def test_a_download_is_stored_and_its_token_is_never_shown(api, admin_client, server, reply):
