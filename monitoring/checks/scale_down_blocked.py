@@ -120,8 +120,8 @@ def _pod_blocker(pod: Pod, autoscaler: str, unbudgeted: bool) -> Blocker | None:
         return Blocker("is annotated safe-to-evict=false", "stop the pod or remove its annotation")
     if pod.controller is None:
         return Blocker("has no controller", mark_safe)
-    if pod.spec.has_empty_dir and f"{SAFE_TO_EVICT}-local-volumes" not in pod.annotations:
-        return Blocker("keeps data in an emptyDir volume", mark_safe)
+    if pod.spec.has_local_data and f"{SAFE_TO_EVICT}-local-volumes" not in pod.annotations:
+        return Blocker("keeps data in an emptyDir or hostPath volume", mark_safe)
     if pod.namespace == "kube-system" and unbudgeted:
         return Blocker("is a system pod without a disruption budget", "give system pods a disruption budget")
     return None

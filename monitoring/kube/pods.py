@@ -65,7 +65,7 @@ class PodSpec(Record, frozen=True):
     scheduler_name: str = "default-scheduler"
     scheduling_gates: tuple[str, ...] = ()
     has_resource_claims: bool = False
-    has_empty_dir: bool = False
+    has_local_data: bool = False  # an emptyDir or hostPath volume
     grace_seconds: int = 30
 
     def selects(self, node_name: str, labels: Labels) -> bool:

@@ -45,11 +45,11 @@ class SharedParts:
 
     def spec(self, spec: Spec) -> PodSpec:
         # Replicas differ in their node, and in the names of their claims and token volume.
-        has_empty_dir = bool(spec.volumes) and any(volume.empty_dir for volume in spec.volumes)
-        key = _key(replace(spec, node_name="", volumes=())), has_empty_dir
+        has_local_data = bool(spec.volumes) and any(v.empty_dir or v.host_path for v in spec.volumes)
+        key = _key(replace(spec, node_name="", volumes=())), has_local_data
         shared = self._specs.get(key)
         if shared is None:
-            shared = self._specs[key] = self._build_spec(spec, has_empty_dir)
+            shared = self._specs[key] = self._build_spec(spec, has_local_data)
         return shared
 
     def pod(self, pod: PodObject) -> Pod:
@@ -115,7 +115,7 @@ class SharedParts:
             self._sizes[key] = PodSpec(containers, share(requests), share(limits), *pod_level, overhead)
         return self._sizes[key]
 
-    def _build_spec(self, spec: Spec, has_empty_dir: bool) -> PodSpec:
+    def _build_spec(self, spec: Spec, has_local_data: bool) -> PodSpec:
         affinity = spec.affinity
         return replace(
             self._sized(spec),
@@ -136,7 +136,7 @@ class SharedParts:
             scheduler_name=spec.scheduler_name or "default-scheduler",
             scheduling_gates=tuple([gate.name for gate in spec.scheduling_gates]),
             has_resource_claims=bool(spec.resource_claims),
-            has_empty_dir=has_empty_dir,
+            has_local_data=has_local_data,
             grace_seconds=spec.termination_grace_period_seconds,
         )
 

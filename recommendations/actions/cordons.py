@@ -68,8 +68,8 @@ def lift(server: ApiServer, row: ActionStep) -> None:
         require_accepted(reply)
     with transaction.atomic():
         row.cordoned = ""
-        row.save(update_fields=["cordoned"])
-        audit.record_step(row, "uncordoned", f"Node {node}", {"cordoned": True}, {"cordoned": False})
+        if ActionStep.objects.filter(pk=row.pk).update(cordoned=""):  # else its cluster has been removed
+            audit.record_step(row, "uncordoned", f"Node {node}", {"cordoned": True}, {"cordoned": False})
 
 
 def lift_forgotten(run: Run) -> None:

@@ -92,6 +92,8 @@ def _removable(server: ApiServer, step: Remove) -> Object:
     pod = read_pod(server, step.subject.namespace, step.pod, step.uid)
     if pod is None or (is_leaving(pod) and not step.force):
         raise Needless("That pod has gone already, or is on its way.")
+    if step.unless_ready and is_ready(pod):
+        raise Needless("It is Ready again.")
     node = pod["spec"].get("nodeName")
     is_member = step.force and node and controller_of(pod).get("kind") == "StatefulSet"
     if is_member and not is_ready(server.read(Target("v1", "Node", node))):

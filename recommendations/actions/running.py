@@ -16,7 +16,7 @@ from recommendations.actions import audit, auto_stop, cordons, preview, removing
 from recommendations.actions.api_server import ApiServer
 from recommendations.actions.ending import close, release_reverted
 from recommendations.actions.gate import PREVIEW_LASTS
-from recommendations.actions.requests import StopRuntime
+from recommendations.actions.requests import Quiesce, StopRuntime
 from recommendations.actions.rules import Rules, rules_of
 from recommendations.actions.steps import AnyStep, Needless, Refusal, Relocate, Remove, Write
 from recommendations.actions.turn import Turn
@@ -31,6 +31,8 @@ def run_job(run: Run) -> None:
     if action is None:
         return
     try:
+        if action.is_automatic:
+            _require_still_due(action)
         with Transport(run.cluster.connection, _TIMEOUT) as transport:
             _carry_out(run, action, ApiServer(transport))
     except Stopped:
@@ -51,6 +53,11 @@ def _is_ours(run: Run) -> bool:
 
 def _is_untouched(action: Action) -> bool:
     return not action.steps.filter(state__in=(*ActionStep.WRITTEN, State.FAILED)).exists()
+
+
+def _is_taken_over(run: Run) -> bool:
+    """Not so if the job has gone, as it does with its cluster."""
+    return Job.objects.filter(pk=run.job.pk).exclude(lease=run.job.lease).exists()
 
 
 def _tally(action: Action) -> str:
@@ -75,7 +82,7 @@ def _carry_out(run: Run, action: Action, server: ApiServer) -> None:
             _take(turn)
         finally:
             with suppress(ExplainedError):  # closing the action hands it to a job that keeps trying
-                if _is_ours(run):
+                if not _is_taken_over(run):
                     cordons.lift(server, row)
 
 
@@ -88,12 +95,21 @@ def _rules_now(run: Run, namespace: str = "") -> Rules:
     return rules
 
 
+def _require_still_due(action: Action) -> None:
+    """It may have waited hours for a worker, at its start or after a crash."""
+    request = action.asked
+    if isinstance(request, StopRuntime):
+        auto_stop.require_due(action.cluster, request.ref)
+    elif isinstance(request, Quiesce) and action.service:
+        latest = action.service.spec.latest_turn(timezone.now())
+        if not (latest and latest.quiesces):
+            raise Refusal("By its schedule, the service should now be running.")
+
+
 def _check_afresh(run: Run, action: Action, server: ApiServer) -> None:
     """Before the first write, so that a stale plan is refused whole."""
     _rules_now(run)
     if action.is_automatic:
-        if isinstance(request := action.asked, StopRuntime):
-            auto_stop.require_due(run.cluster, request.ref)
         preview.prepare(run, action)
         return
     if action.confirmed_at and timezone.now() - action.confirmed_at > PREVIEW_LASTS:
@@ -110,6 +126,7 @@ def _check_afresh(run: Run, action: Action, server: ApiServer) -> None:
 
 def _take(turn: Turn) -> None:
     step = turn.row.step
+    may_be_written = turn.has_begun and isinstance(step, Write)  # by a worker that died
     try:
         note = _perform(turn, step)
     except Needless as needless:
@@ -118,12 +135,10 @@ def _take(turn: Turn) -> None:
         if turn.has_begun:
             _finish(turn, step, State.BEGUN, "Cancelled before it was seen through.")
         raise
-    except SourceError as error:
-        # Whether a write arrived is unknown, so a begun step stays so, and can still be undone.
-        _finish(turn, step, State.BEGUN if turn.has_begun else State.LEFT_OUT, str(error))
-        raise
     except ExplainedError as error:
-        _finish(turn, step, State.FAILED if turn.has_begun else State.LEFT_OUT, str(error))
+        # If it is unknown whether a write arrived, the step stays begun, and so can still be undone.
+        ending = State.BEGUN if may_be_written or isinstance(error, SourceError) else State.FAILED
+        _finish(turn, step, ending if turn.has_begun else State.LEFT_OUT, str(error))
         raise
     else:
         _finish(turn, step, State.DONE, note)

@@ -52,6 +52,7 @@ class Remove(Step, frozen=True, kw_only=True, tag="remove"):
     pod: str
     uid: str
     force: bool = False
+    unless_ready: bool = False  # a hanging pod may recover after the preview
     hub_server: tuple[str, str] | None = None  # the user and server that JupyterHub is asked to stop
 
 

@@ -54,6 +54,7 @@ def _should_retry(service: Service, due_at: datetime, now: datetime) -> bool:
         last is not None
         and last.is_automatic
         and last.kind == "resume"
-        and last.state in (Action.State.FAILED, Action.State.REFUSED)
+        and last.state not in (Action.State.RUNNING, Action.State.CANCELLED)
         and due_at <= last.created_at <= now - RETRY_AFTER
+        and service.saved_steps().exists()  # one that is done may have left steps out
     )

@@ -10,6 +10,7 @@ from monitoring.errors import InputError
 from monitoring.jobs.queue import enqueue
 from monitoring.models import Cluster, User
 from recommendations.actions import audit
+from recommendations.actions.ending import close
 from recommendations.models import Action, ActionStep, Recommendation, Service
 from recommendations.planners.services.planner import ServiceLoad
 from recommendations.services import PLANNER
@@ -57,6 +58,9 @@ def save(cluster: Cluster, name: str, spec: ServiceSpec, by: User) -> None:
 
 @transaction.atomic
 def remove(service: Service, by: User) -> None:
+    # Confirmed later, a quiesce would save its counts where no resume finds them.
+    for preview in service.actions.filter(confirmed_at=None, finished_at=None):
+        close(preview, Action.State.CANCELLED, "Its service was removed, and nothing was changed.")
     if service.saved_steps().exists() or service.actions.filter(state=Action.State.RUNNING).exists():
         raise InputError(
             f"{service.name} is quiesced or being changed. Resume it first, or its counts would be lost."

@@ -4,7 +4,7 @@ from django import template
 from django.template import Context
 
 from monitoring.accounts.roles import audiences
-from monitoring.checks import hanging_pod, idle_runtime
+from monitoring.checks import hanging_pod, idle_runtime, node_imbalance, node_overload
 from monitoring.checks.pod_symptoms import TERMINATING
 from monitoring.kube.pods import Ref
 from monitoring.models import Finding, Workload
@@ -13,6 +13,8 @@ from monitoring.web.access import user_of
 from recommendations import rightsizing
 from recommendations.actions import gate, watch
 from recommendations.actions.requests import parse_request
+from recommendations.planners.quotas.checks import NO_QUOTA
+from recommendations.planners.stagger.check import CHECK as PILE_UP
 from recommendations.services.definition import SCALABLE
 
 register = template.Library()
@@ -40,6 +42,13 @@ def finding_button(context: Context, finding: Finding) -> str:
     if finding.check_name == watch.CHECK.name:
         of = finding.numbers["action"]
         return action_button(context, "Undo the resize…", "btn-primary", action="undo", of=of, **fields)
+    if finding.check_name in (node_overload.CHECK.name, node_imbalance.CHECK.name):
+        by = "requests" if finding.aspect.endswith("-requests") else "usage"
+        return action_button(context, "Rebalance…", action="rebalance", by=by)
+    if finding.check_name == PILE_UP.name:
+        return action_button(context, "Stagger them…", action="stagger")
+    if finding.check_name == NO_QUOTA.name:
+        return action_button(context, "Apply its quota…", action="apply-quotas", namespace=finding.namespace)
     if finding.check_name != hanging_pod.CHECK.name:
         return ""
     if finding.aspect == TERMINATING:

@@ -38,6 +38,7 @@ class ClaimSource(Wire, frozen=True):
 class SpecVolume(Wire, frozen=True):
     name: str = ""
     empty_dir: Present | None = None
+    host_path: Present | None = None
     ephemeral: Present | None = None
     persistent_volume_claim: ClaimSource | None = None
 

@@ -43,17 +43,22 @@ def _removal(pod: Pod, symptom: str, *, is_named: bool) -> Remove:
     else:
         warning = "It has no controller, so nothing will replace it."
     text = f"Remove pod {pod.name} ({symptom})"
-    step = Remove(subject=pod.workload, text=text, warnings=(warning,), pod=pod.name, uid=pod.uid)
+    step = Remove(
+        subject=pod.workload,
+        text=text,
+        warnings=(warning,),
+        pod=pod.name,
+        uid=pod.uid,
+        unless_ready=not pod.finished,
+    )
     if symptom == TERMINATING:
         return step.refused("It has been deleted already. Force deletion is a separate action.")
     if pod.is_static:
         return step.refused("It is a static pod, which only its node's kubelet can remove.")
     if pod.ready:
         return step.refused("It is Ready again.")
-    if not (pod.finished or is_named) and (pod.controller is None or pod.spec.has_empty_dir):
-        return step.refused(
-            "It has no controller or has emptyDir data, so it goes only when asked for by name."
-        )
+    if not (pod.finished or is_named) and (pod.controller is None or pod.spec.has_local_data):
+        return step.refused("It has no controller or has local data, so it goes only when asked for by name.")
     return step
 
 

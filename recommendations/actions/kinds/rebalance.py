@@ -26,7 +26,7 @@ def draft(request: Rebalance, context: Context) -> Draft:
         step = Relocate(
             subject=move.workload,
             text=f"Evict {move.pod} from {move.source}; it will likely land on {move.destination}",
-            warnings=_warnings(move, pod.spec.has_empty_dir),
+            warnings=_warnings(move, pod.spec.has_local_data),
             move=move,
             options=plan.options,
         )
@@ -48,6 +48,7 @@ def _plan(request: Rebalance, context: Context) -> Dated[RebalancePlan]:
     raise Refusal("There is no such plan. One is made after every poll.")
 
 
-def _warnings(move: Move, has_empty_dir: bool) -> tuple[str, ...]:
+def _warnings(move: Move, has_local_data: bool) -> tuple[str, ...]:
     cordon = f"{move.source} is cordoned until the replacement has a node."
-    return (*([cordon] if move.cordon else ()), *(["Its emptyDir data is lost."] if has_empty_dir else ()))
+    loss = "Its emptyDir data is lost, and its hostPath data stays behind."
+    return (*([cordon] if move.cordon else ()), *([loss] if has_local_data else ()))

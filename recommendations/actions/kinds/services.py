@@ -132,7 +132,8 @@ def scale(request: Scale, context: Context) -> Draft:
             steps.append(_within_budgets(snapshot, workload, replicas or 0))
     if not steps:
         raise Refusal(f"{service.name} has that size already, or none of its workloads is named.")
-    return Draft(steps, is_indivisible=True)
+    unread = "Disruption budgets could not be read, so it is unknown whether this size breaks one."
+    return Draft(steps, [] if snapshot.knows("PodDisruptionBudget") else [unread], is_indivisible=True)
 
 
 def _original_replicas(service: Service) -> dict[Ref, int]:

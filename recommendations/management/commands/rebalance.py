@@ -21,7 +21,7 @@ class Command(SimulatingCommand):
             action="append",
             dest="allow_pods",
             metavar="NAMESPACE/POD",
-            help="move this pod too, even if it has emptyDir data",
+            help="move this pod too, even if it has emptyDir or hostPath data",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:

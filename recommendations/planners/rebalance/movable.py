@@ -93,8 +93,8 @@ class Movability:
 
     def _unless_asked(self, pod: Pod) -> str:
         included = self._options.include
-        if pod.spec.has_empty_dir and pod.annotations.get(_SAFE_TO_EVICT) != "true":
-            return "would lose its emptyDir data"
+        if pod.spec.has_local_data and pod.annotations.get(_SAFE_TO_EVICT) != "true":
+            return "would lose its emptyDir or hostPath data"
         category = self._interactive.get((pod.namespace, pod.name))
         if category == "spark" or (pod.controller and pod.controller.kind == "Job"):
             return "" if "jobs" in included else "part of a Job"

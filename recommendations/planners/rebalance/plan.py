@@ -33,7 +33,10 @@ class RebalanceOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown
     ] = ()
     allow_pods: Annotated[
         tuple[str, ...],
-        Meta(title="Also move these pods", description="NAMESPACE/POD, even if it has emptyDir data."),
+        Meta(
+            title="Also move these pods",
+            description="NAMESPACE/POD, even if it has emptyDir or hostPath data.",
+        ),
     ] = ()
 
 

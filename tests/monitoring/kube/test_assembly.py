@@ -61,7 +61,7 @@ def test_placement_rules_are_kept():
     assert spec.host_ports == (HostPort(53, "UDP"),)
     assert spec.required_anti_affinity[0].selector.matches({"app": "web"})
     assert spec.tolerates(cluster.nodes[0].taints[0])
-    assert (spec.has_empty_dir, spec.spread[0].max_skew, spec.spread[0].required) == (True, 2, False)
+    assert (spec.has_local_data, spec.spread[0].max_skew, spec.spread[0].required) == (True, 2, False)
 
 
 def test_an_empty_budget_selector_covers_all_and_a_null_one_none():

@@ -79,6 +79,15 @@ def test_activity_after_the_warning_makes_it_void(cluster, smtp):
     assert (is_stopped_when_the_notice_ends(), len(smtp.messages)) == (False, 2)
 
 
+def test_a_stop_whose_worker_died_is_not_finished_once_the_owner_is_back(cluster):
+    tend()
+    assert is_stopped_when_the_notice_ends()
+    Action.objects.get().steps.create(position=1, plan={}, state="begun")
+    cluster.runtimes.update(state="active")
+    run_jobs("run-action")
+    assert "no longer known to be idle" in Action.objects.get().outcome
+
+
 def test_a_snoozed_finding_keeps_it_running(cluster, admin):
     tend()
     cluster.findings.get(check_name="idle-runtime").snooze(timezone.now() + timedelta(days=1), "demo", admin)

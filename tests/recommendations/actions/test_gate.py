@@ -19,6 +19,7 @@ from recommendations.changes.change import Target
 from recommendations.models import Action, AuditEntry
 from tests import builders as b
 from tests.api_client import ApiClient
+from tests.recommendations.actions.buttons import press
 from tests.stored import member, run_jobs, stored_cluster, tenant
 
 NOTEBOOK = {"labels": {"component": "singleuser-server"}, "annotations": {"hub.jupyter.org/username": "Ada"}}
@@ -141,6 +142,22 @@ def test_while_actions_are_off_a_findings_button_leads_to_commands(cluster, admi
     text = admin_client.get(page).text
     assert "/pods/dead-default/eviction" in text
     assert 'value="confirm"' not in text
+
+
+@pytest.mark.parametrize(
+    ("check", "aspect", "label", "asked"),
+    [
+        ("node-overload", "cpu", "Rebalance", {"action": "rebalance", "by": "usage"}),
+        ("node-imbalance", "cpu-requests", "Rebalance", {"action": "rebalance", "by": "requests"}),
+        ("node-imbalance", "cpu-usage", "Rebalance", {"action": "rebalance", "by": "usage"}),
+        ("cronjob-pile-up", "", "Stagger them", {"action": "stagger", "namespace": ""}),
+        ("no-quota", "", "Apply its quota", {"action": "apply-quotas", "namespace": "shop"}),
+    ],
+)
+def test_a_finding_offers_its_fix(cluster, admin_client, check, aspect, label, asked):
+    subject = {"namespace": "shop", "kind": "Namespace", "name": "shop", "aspect": aspect}
+    finding = cluster.findings.create(check_name=check, **subject, severity=2, opened_at=b.NOW)
+    assert asked.items() <= press(admin_client, f"findings/{finding.pk}/", label).request.items()
 
 
 def test_the_stop_button_shows_only_to_those_who_may_use_it(cluster, client):

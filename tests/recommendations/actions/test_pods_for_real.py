@@ -9,11 +9,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.utils import timezone
 
-from monitoring.collecting import hub
+from monitoring.collecting import clusters, hub
 from monitoring.errors import InputError
 from monitoring.jobs.queue import enqueue
 from monitoring.sources.jupyterhub import Hub
-from recommendations.actions import commands, gate, moving
+from recommendations.actions import commands, gate, moving, turn
 from recommendations.actions.kinds import pods as pod_actions
 from recommendations.models import AuditEntry, StopNotice
 from recommendations.planners.rebalance.plan import RebalanceOptions
@@ -190,6 +190,20 @@ def test_a_cordon_is_lifted_even_if_the_run_never_resumes_and_actions_are_switch
     assert (is_cordoned(busy), uids(busy)) == (False, before)
 
 
+def test_a_cordon_is_lifted_if_the_cluster_is_removed_in_mid_move(busy, monkeypatch):
+    action, before, pause = plan(busy, by="usage"), uids(busy), turn.Turn.pause
+
+    def remove_the_cluster(waiting):
+        assert is_cordoned(busy)
+        clusters.remove(busy.cluster)
+        pause(waiting)
+
+    monkeypatch.setattr(turn.Turn, "pause", remove_the_cluster)
+    gate.confirm(busy.admin, action)
+    assert run_jobs("run-action") == []
+    assert (is_cordoned(busy), uids(busy)) == (False, before)
+
+
 def test_someone_elses_cordon_stays(busy):
     action = plan(busy, by="usage")
     busy.patch("Node", busy.hot, unschedulable=True)
@@ -219,6 +233,15 @@ def test_clean_up_removes_hanging_pods_within_budgets_and_never_by_force(live):
     live.do("clean-up", namespace=live.namespace, name="bare")
     left = {pod["metadata"]["name"]: "deletionTimestamp" in pod["metadata"] for pod in live.pods()}
     assert left == {"healthy": False, "guarded": False, "bare": True}
+
+
+def test_a_pod_that_recovers_after_the_preview_stays(live):
+    crashing = b.container_status(waiting="CrashLoopBackOff", restarts=9)
+    live.load(b.pod("flaky", node="base", ready=False, statuses=[crashing]))
+    action, before = live.preview("clean-up", namespace=live.namespace, name="flaky"), uids(live)
+    ready = {"status": {"conditions": [b.condition("Ready", "True")]}}
+    live.plane.patch(f"{live.path('Pod', 'flaky')}/status", ready)
+    assert (states(live.run(action)), uids(live)) == ({"flaky": "skipped"}, before)
 
 
 def test_the_eviction_command_works(live):

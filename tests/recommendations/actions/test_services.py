@@ -7,6 +7,8 @@ from monitoring.errors import InputError
 from monitoring.jobs.queue import enqueue
 from monitoring.kube.pods import Ref
 from monitoring.kube.resources import CPU, GIB, MEMORY
+from recommendations.actions import gate
+from recommendations.actions.requests import Quiesce, Scale
 from recommendations.actions.rules import Rules, set_rules
 from recommendations.models import Action, Service
 from recommendations.planners.services.planner import service_load
@@ -84,12 +86,13 @@ def test_a_time_that_passed_before_saving_or_while_actions_were_off_is_not_made_
     assert not Action.objects.exists()
 
 
-def test_a_scheduled_resume_that_failed_is_tried_again(admin):
+@pytest.mark.parametrize("ending", ["refused", "done"])
+def test_a_scheduled_resume_that_left_something_down_is_tried_again(admin, ending):
     cluster, now = stored_cluster(b.deployment("web")), timezone.now()
     set_rules(cluster, Rules(enabled=True), admin)
     spec = ServiceSpec(workloads=("default/*",), resume_at=f"0 {(now.hour - 2) % 24} * * *")
     managing.save(cluster, "shop", spec, admin)
-    for kind, state, ago in (("quiesce", "done", 600), ("resume", "refused", 11)):
+    for kind, state, ago in (("quiesce", "done", 600), ("resume", ending, 11)):
         at = now - timedelta(minutes=ago)
         past = cluster.actions.create(
             kind=kind, state=state, request={}, service=Service.objects.get(), created_at=at, confirmed_at=at
@@ -97,3 +100,33 @@ def test_a_scheduled_resume_that_failed_is_tried_again(admin):
         past.steps.create(position=1, plan={}, state="done" if kind == "quiesce" else "planned")
     tend()
     assert cluster.actions.get(state="running").kind == "resume"
+
+
+def test_a_scheduled_quiesce_that_waited_past_the_time_to_resume_is_dropped(admin):
+    cluster = stored_cluster(b.deployment("web"))
+    set_rules(cluster, Rules(enabled=True), admin)
+    spec = ServiceSpec(workloads=("default/*",), quiesce_at="@daily", resume_at="* * * * *")
+    managing.save(cluster, "shop", spec, admin)
+    gate.start_automatically(cluster, Quiesce(service="shop"))
+    run_jobs("run-action")
+    assert "should now be running" in cluster.actions.get(state="refused").outcome
+
+
+def previewed(request, by, **options):
+    cluster = stored_cluster(b.deployment("web", replicas=4), **options)
+    managing.save(cluster, "shop", ServiceSpec(workloads=("default/*",)), by)
+    gate.propose(by, cluster, request)
+    run_jobs("preview-action")
+    return cluster.actions.get(state="ready")
+
+
+def test_removing_a_service_discards_its_previews(admin):
+    action = previewed(Quiesce(service="shop"), admin)
+    managing.remove(action.service, admin)
+    with pytest.raises(InputError, match="it is cancelled"):
+        gate.confirm(admin, action)
+
+
+def test_scaling_says_when_budgets_are_unknown(admin):
+    action = previewed(Scale(service="shop", size="small"), admin, forbidden=["PodDisruptionBudget"])
+    assert "could not be read" in action.warnings[0]

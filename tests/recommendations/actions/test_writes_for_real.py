@@ -171,12 +171,14 @@ def test_a_killed_worker_repeats_no_write_and_loses_no_count(shop, after_write):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_write_that_was_reverted_while_the_worker_was_dead_is_not_made_again(shop):
+def test_a_write_that_was_overwritten_while_the_worker_was_dead_is_not_made_again_and_keeps_its_count(shop):
     action = shop.preview("quiesce", service="shop")
     shop.run_until_killed(action, lambda path: path.endswith("/web"))
-    shop.patch("Deployment", "web", replicas=4)
+    shop.patch("Deployment", "web", replicas=1)
     assert "not tried again" in shop.after("run-action", action).outcome
-    assert sizes(shop) == [4, 3, 0, True, True]
+    assert sizes(shop) == [1, 3, 0, True, True]
+    shop.do("resume", service="shop")
+    assert sizes(shop) == RUNNING
 
 
 def interfere(monkeypatch, after):

@@ -135,6 +135,11 @@ def test_a_tie_with_the_source_is_no_move():
         ([web(), b.budget("all", selector={}, allowed=0)], "allows no eviction", None),
         ([web(), b.budget("web"), b.budget("all", selector={})], "several", None),
         (web(volumes=[{"name": "tmp", "emptyDir": {}}]), "emptyDir", {"allow_pods": ("default/web-0",)}),
+        (
+            web(volumes=[{"name": "data", "hostPath": {"path": "/data"}}]),
+            "hostPath",
+            {"allow_pods": ("default/web-0",)},
+        ),
         (b.deployment("web", on=["hot"], cpu="2"), "only ready replica", {"include": ("single-replicas",)}),
         (b.job("web", on=["hot", "hot"], cpu="1"), "Job", {"include": ("jobs",)}),
         (
