@@ -76,7 +76,8 @@ def removal_commands(step: Remove | Relocate) -> str:
     evict = f"printf %s {body} | kubectl create --raw {path} --filename -\n"
     if isinstance(step, Remove):
         return evict
-    lines = evict + "# Go on once its replacement is Ready.\n"
+    # Run back to back, the moves could take down every replica of a workload.
+    lines = evict + "echo 'Press Enter once its replacement is Ready.'; read -r _\n"
     node = shlex.quote(step.move.source)
     return f"kubectl cordon -- {node}\n{lines}kubectl uncordon -- {node}\n" if step.move.cordon else lines
 

@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from subprocess import CalledProcessError
 
 import pytest
 from django.utils import timezone
@@ -202,6 +203,13 @@ def test_a_cordon_is_lifted_if_the_cluster_is_removed_in_mid_move(busy, monkeypa
     gate.confirm(busy.admin, action)
     assert run_jobs("run-action") == []
     assert (is_cordoned(busy), uids(busy)) == (False, before)
+
+
+def test_the_commands_of_a_move_wait_for_the_admin_before_they_go_on(busy):
+    script, before = commands.by_hand(plan(busy, by="usage")).kubectl, uids(busy)
+    with pytest.raises(CalledProcessError):  # nobody presses Enter
+        busy.shell(f"exec </dev/null\n{script}")
+    assert (busy.spec("Node", busy.hot)["unschedulable"], len(before - uids(busy))) == (True, 1)
 
 
 def test_someone_elses_cordon_stays(busy):
