@@ -10,6 +10,8 @@ def test_swagger_works_under_the_content_security_policy(live_server, page, admi
     page.on("request", lambda request: requested.append(request.url))
     sign_in(page, f"{live_server.url}/api/v1/docs/", "admin", "a long password")
 
+    page.get_by_placeholder("Filter by tag").fill("nodes")
+    page.locator("#operations-tag-nodes").click()
     page.locator("#operations-nodes-nodes_list .opblock-summary-control").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
