@@ -274,10 +274,13 @@ class Migration(migrations.Migration):
                 ("taken_at", models.DateTimeField()),
                 ("terms", models.CharField(max_length=64)),
                 ("prices", models.CharField(max_length=64)),
+                ("inputs", models.CharField(max_length=64)),
                 ("fixed_nodes", models.CharField(max_length=64)),
                 ("hourly_cost", models.FloatField()),
                 ("current_hourly_cost", models.FloatField()),
                 ("payload", models.JSONField()),
+                ("rightsized_inputs", models.CharField(default="", max_length=64)),
+                ("rightsized", models.JSONField(null=True)),
                 (
                     "scenario",
                     models.ForeignKey(

@@ -33,11 +33,15 @@ class HourlyPlan(models.Model):
     # Digests of what it was made from.
     terms = models.CharField(max_length=64)  # options, policies, rates and the choice of price list
     prices = models.CharField(max_length=64)
+    inputs = models.CharField(max_length=64)  # what the planner reads of the snapshot, and the prices
     fixed_nodes = models.CharField(max_length=64)  # of the pools that no autoscaler changes
 
     hourly_cost = models.FloatField()
     current_hourly_cost = models.FloatField()
     payload = models.JSONField()  # `Rightscaling`
+    # The plan after right-sizing, once this hour has been the one shown.
+    rightsized_inputs = models.CharField(max_length=64, default="")
+    rightsized = models.JSONField(null=True)  # `Plan`
 
     class Meta:
         ordering = ["hour"]

@@ -30,6 +30,7 @@ class InstanceType(Record, frozen=True):
 class Catalog(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
     types: tuple[InstanceType, ...] = ()
     estimated: bool = False  # made from per-resource rates, not from a vendor's prices
+    gpu_hour: float = 0.0  # the estimate for a card that is billed apart from its machine
 
     @cached_property
     def _by_region(self) -> dict[str, dict[str, InstanceType]]:

@@ -45,6 +45,11 @@ def is_burstable(instance_type: str) -> bool:
     return bool(_BURSTABLE.fullmatch(instance_type.lower()))
 
 
+def is_sold_without_its_gpus(instance_type: str) -> bool:
+    """Google attaches cards to N1 machines, and bills them apart."""
+    return instance_type.lower().startswith(("n1-", "custom-"))
+
+
 def same_gpu(listed: str, labelled: str) -> bool:
     """Whether a list's `a100` is the GPU that a node's label calls `NVIDIA-A100-SXM4-40GB`."""
     ours, theirs = (set(re.findall(r"[a-z0-9]+", name.lower())) - _GPU_FILLER for name in (listed, labelled))

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from monitoring.kube.nodes import Node
 from monitoring.kube.record import Record
 from monitoring.kube.resources import gpus
-from recommendations.prices.catalog import Catalog
+from recommendations.prices.catalog import Catalog, InstanceType
 from recommendations.prices.estimates import DEFAULT_RATES, Rates, size_of
+from recommendations.prices.naming import is_sold_without_its_gpus
 
 
 class NodePrice(Record, frozen=True):
@@ -19,10 +22,19 @@ def price_node(node: Node, catalog: Catalog | None, rates: Rates = DEFAULT_RATES
     instance = catalog.find(node.instance_type, node.region) if catalog and not catalog.estimated else None
     if instance is None:
         return NodePrice(rates.price(size), listed=False)
-    price = instance.price(node.spot) or instance.usd_per_hour
-    if gpus(size) and not instance.gpus:  # cards attached to a plain machine, as on Google Cloud
-        return NodePrice(price + gpus(size) * rates.gpu_hour, listed=False)
-    return NodePrice(price, listed=instance.price(node.spot) is not None)
+    whole = with_gpus_of(node, instance, rates.gpu_hour)
+    price = whole.price(node.spot) or whole.usd_per_hour
+    return NodePrice(price, listed=price == instance.price(node.spot))
+
+
+def with_gpus_of(node: Node, instance: InstanceType, gpu_hour: float) -> InstanceType:
+    """The node's type with the cards that it really has, where the list mentions none."""
+    cards = gpus(size_of(node))
+    if instance.gpus or not cards:
+        return instance
+    extra = cards * gpu_hour if is_sold_without_its_gpus(instance.name) else 0.0
+    spot = instance.spot_usd_per_hour and instance.spot_usd_per_hour + extra
+    return replace(instance, gpus=cards, usd_per_hour=instance.usd_per_hour + extra, spot_usd_per_hour=spot)
 
 
 def price_nodes(

@@ -29,6 +29,7 @@ PODS_CHECKED = 400_000
 FEWEST_CHECKED, MOST_CHECKED = 24, 168
 PODS_CAUGHT_UP = 800
 MOST_CAUGHT_UP = 3
+_AFTER_RIGHTSIZING = "After right-sizing"
 
 
 def hour_of(at: datetime) -> datetime:
@@ -59,7 +60,7 @@ class CautiousPlanner:
         main = self._hold(made.plan, self._window(), 0.45)
         plans: dict[Variant, Plan] = {
             "requests": _with_shortage(main, msgspec.convert(newest.payload, Rightscaling).plan),
-            **self._other_variants(made, snapshot, main),
+            **self._other_variants(chosen, made, snapshot, main),
         }
         return self.planning.outcome(
             plans, self.latest, Window(self.span.days, comparable.count(), chosen.hour)
@@ -75,12 +76,15 @@ class CautiousPlanner:
         hour, planning = hour_of(at), self.planning
         if kept := self.scenario.plans.filter(hour=hour, taken_at=at, prices=planning.prices).first():
             return kept
-        made = planning.plan(snapshot, progress)
+        inputs = planning.inputs(snapshot)
+        alike = self.scenario.plans.filter(inputs=inputs).values_list("payload", flat=True).first()
+        made = msgspec.convert(alike, Rightscaling) if alike else planning.plan(snapshot, progress)
         fixed = {pool.name: pool.current_types for pool in made.plan.pools if not pool.autoscaled}
         fields = {
             "taken_at": at,
             "terms": planning.terms,
             "prices": planning.prices,
+            "inputs": inputs,
             "fixed_nodes": digest(fixed),
             "hourly_cost": made.plan.hourly_cost,
             "current_hourly_cost": made.plan.current_hourly_cost,
@@ -102,7 +106,9 @@ class CautiousPlanner:
                 continue  # the check over the window meets the same snapshot, and says what is wrong
 
     def _least_saving(self, plans: QuerySet[HourlyPlan]) -> tuple[HourlyPlan, Snapshot]:
-        for row in plans.defer("payload").order_by(F("current_hourly_cost") - F("hourly_cost"), "-hour"):
+        for row in plans.defer("payload", "rightsized").order_by(
+            F("current_hourly_cost") - F("hourly_cost"), "-hour"
+        ):
             if snapshot := self._open(self.times[row.hour]):
                 # It is made again if the price list has been refreshed since.
                 progress = stage(self.run, 0.3, 0.45, "At the latest prices")
@@ -129,7 +135,9 @@ class CautiousPlanner:
             plan, window, len(self._checked), stage(self.run, start, start + 0.1, title)
         )
 
-    def _other_variants(self, made: Rightscaling, snapshot: Snapshot, main: Plan) -> dict[Variant, Plan]:
+    def _other_variants(
+        self, chosen: HourlyPlan, made: Rightscaling, snapshot: Snapshot, main: Plan
+    ) -> dict[Variant, Plan]:
         """One that can't hold the window is left out, and the main plan stands."""
         plans: dict[Variant, Plan] = {}
         with suppress(NoPlanError):
@@ -139,13 +147,19 @@ class CautiousPlanner:
                     plans["dedicated"] = dedicated
         with suppress(NoPlanError):
             if sizes := advised_sizes(self.cluster):
-                title = "After right-sizing"
-                plan = self.planning.plan(
-                    resized_snapshot(snapshot, sizes), stage(self.run, 0.65, 0.9, title)
-                )
+                plan = self._rightsized(chosen, resized_snapshot(snapshot, sizes))
                 window = (resized_snapshot(other, sizes) for other in self._window())
-                plans["rightsized"] = self._hold(plan.plan, window, 0.9, title)
+                plans["rightsized"] = self._hold(plan, window, 0.9, _AFTER_RIGHTSIZING)
         return plans
+
+    def _rightsized(self, chosen: HourlyPlan, resized: Snapshot) -> Plan:
+        inputs, plans = self.planning.inputs(resized), self.scenario.plans
+        if alike := plans.filter(rightsized_inputs=inputs).values_list("rightsized", flat=True).first():
+            return msgspec.convert(alike, Plan)
+        plan = self.planning.plan(resized, stage(self.run, 0.65, 0.9, _AFTER_RIGHTSIZING)).plan
+        self.run.confirm()
+        plans.filter(pk=chosen.pk).update(rightsized_inputs=inputs, rightsized=msgspec.to_builtins(plan))
+        return plan
 
 
 def _with_shortage(cautious: Plan, newest: Plan) -> Plan:

@@ -10,12 +10,11 @@ from monitoring.models import Cluster
 from recommendations.models import PriceList, SizePreset
 from recommendations.planners.rightscale.options import Options
 from recommendations.prices.catalog import Catalog, InstanceType
-from recommendations.pricing import lists
+from recommendations.pricing import DEMO_LIST, lists
 from recommendations.rightscaling import experiments, presets
 from recommendations.rightscaling.presets import Replicas
 from recommendations.rightscaling.setups import Additions, Setup
 
-PRICE_LIST = "demo-made-up"
 _CORES = {"large": 2, "xlarge": 4, "2xlarge": 8, "4xlarge": 16, "8xlarge": 32, "12xlarge": 48}
 _CLASSES = {"c": (2, 0.044), "m": (4, 0.05), "r": (8, 0.065)}  # GiB, and dollars an hour, for each core
 _MAKERS = {"6i": ("amd64", 1.0), "6a": ("amd64", 0.88), "7g": ("arm64", 0.8)}
@@ -46,7 +45,7 @@ def _catalog() -> Catalog:
 
 
 def fill(cluster: Cluster) -> None:
-    price_list, created = PriceList.objects.get_or_create(name=PRICE_LIST)
+    price_list, created = PriceList.objects.get_or_create(name=DEMO_LIST)
     if created:
         lists.keep(price_list, _catalog())
     lists.choose(cluster, price_list)

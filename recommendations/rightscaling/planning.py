@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from monitoring.errors import InputError
 from monitoring.jobs.running import Run
 from monitoring.kube.codec import unpack
+from monitoring.kube.metrics import Sample
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster
 from recommendations.planners.rightscale.additions import sized_workload, with_additions
@@ -73,6 +74,27 @@ class Planning:
         if snapshot and not self.setup.additions:
             return snapshot
         return with_additions(snapshot, self._added, self.setup.options)
+
+    def inputs(self, snapshot: Snapshot) -> str:
+        """Equal for snapshots that differ only in what no plan depends on, such as usage and restarts."""
+        pods = tuple(
+            replace(pod, ready=False, reason="", message="", conditions=(), statuses=())
+            for pod in snapshot.pods
+            if not pod.finished
+        )
+        in_use = {pod.workload for pod in pods}
+        still = replace(
+            snapshot,
+            at=None,
+            nodes=tuple(replace(node, conditions=(), images={}) for node in snapshot.nodes),
+            pods=pods,
+            workloads=tuple(w for w in snapshot.workloads if w.ref in in_use or w.ref.kind == "DaemonSet"),
+            budgets=(),
+            hpas=(),
+            quotas=(),
+            usage=Sample(),
+        )
+        return digest([self.terms, self.prices, still])
 
     def plan(self, snapshot: Snapshot | None, progress: Progress) -> Rightscaling:
         catalog, options, rates, policies = self._catalog, self.setup.options, self.rates, self.policies

@@ -12,6 +12,7 @@ from recommendations.downloads import changes_response, text_response
 from recommendations.planners.rightscale.exports import EXPORTS
 from recommendations.planners.rightscale.plan import Plan
 from recommendations.prices.estimates import HOURS_PER_MONTH
+from recommendations.pricing import DEMO_LIST
 
 # At today's requests; once right-sizing advice is applied; with dedicated groups for the largest pods.
 Variant = Literal["requests", "rightsized", "dedicated"]
@@ -61,6 +62,10 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def main(self) -> Result:
         return self.results["requests"]
+
+    @property
+    def made_up_prices(self) -> bool:
+        return self.price_list == DEMO_LIST
 
     @property
     def summary(self) -> str:

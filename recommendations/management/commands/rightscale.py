@@ -129,7 +129,7 @@ class Command(SimulatingCommand):
             self.say(f"Left alone: {node} ({reason}).")
         for workload, reason in plan.left_out.items():
             self.say(f"Not planned for: {workload} is Pending, and {reason}.")
-        self.say("\n".join(plan.notes))
+        self.say("\n".join(filter(None, (plan.caveat, *plan.notes))))
 
 
 def _read(path: Path) -> Catalog:

@@ -14,12 +14,14 @@ from recommendations.prices.allocatable import allocatable
 from recommendations.prices.catalog import Catalog, InstanceType
 from recommendations.prices.estimates import shape_name, size_of
 from recommendations.prices.naming import same_gpu
+from recommendations.prices.nodes import with_gpus_of
 
 
 def types_on_offer(section: Section, catalog: Catalog, options: Options) -> dict[str, InstanceType]:
     region = options.region or section.model.region
     if types := catalog.in_region(region):
-        return types
+        live = {name: node for node in section.present if (name := node.instance_type.lower()) in types}
+        return types | {name: with_gpus_of(n, types[name], catalog.gpu_hour) for name, n in live.items()}
     known = ", ".join(catalog.regions[:5])
     lacking = f"has no prices for {region}" if region else "has several regions, and the nodes name none"
     raise InputError(f"the price list {lacking}; choose a region such as {known}")

@@ -12,6 +12,7 @@ from monitoring.kube.resources import Resources
 from recommendations.prices.estimates import HOURS_PER_MONTH
 
 DEDICATED_KEY = "guardrails.dev/dedicated"  # of the label and the taint on a dedicated group
+_NAMED = 3
 
 Verdict = Literal["save", "keep", "too-small", "new"]
 
@@ -70,6 +71,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     dedicated: dict[str, tuple[Ref, ...]] = {}  # the workloads of each dedicated name
     kept_nodes: dict[str, str] = {}  # left alone, and in neither cost; with the reason
     left_out: dict[str, str] = {}  # Pending workloads, as namespace/name, that no node could run; why
+    outsized: dict[str, str] = {}  # Pending or one-off workloads so large that they decide the node sizes
     unpriced_nodes: tuple[str, ...] = ()  # missing from the list, and counted at the per-resource rates
     estimated: bool = False  # there was no price list
     notes: tuple[str, ...] = ()
@@ -84,11 +86,25 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return self.hourly_cost / self.lower_bound - 1 if self.lower_bound else 0.0
 
     @property
+    def caveat(self) -> str:
+        """Empty unless a few pods that may not last make the plan dear."""
+        named = [f"{name} ({what})" for name, what in self.outsized.items()]
+        if not named:
+            return ""
+        others = f" and {len(named) - _NAMED:,} more" if len(named) > _NAMED else ""
+        return (
+            f"The plan keeps room for very large pods that may not last: "
+            f"{'; '.join(named[:_NAMED])}{others}. Without them it could cost far less."
+        )
+
+    @property
     def headline(self) -> str:
         monthly = f"${abs(self.saving) * HOURS_PER_MONTH:,.0f} a month"
         match self.verdict:
             case "new":
                 return f"These workloads need nodes for ${self.hourly_cost * HOURS_PER_MONTH:,.0f} a month."
+            case "keep" if not self.pools:
+                return "There is nothing to plan: every node is left alone."
             case "keep":
                 return "Today's nodes are as good as any plan found."
             case "too-small":

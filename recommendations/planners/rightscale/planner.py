@@ -3,6 +3,8 @@
 import time
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from monitoring.errors import InputError
 from monitoring.kube.snapshot import Snapshot
 from recommendations.planners.rightscale.additions import with_additions
@@ -91,6 +93,7 @@ def new_drafter(
     if catalog is None:
         real = [node for node in snapshot.nodes if not node.virtual and IMAGINED not in node.annotations]
         catalog = estimated_catalog(real, rates)
+    catalog = replace(catalog, gpu_hour=rates.gpu_hour)
     listed = {instance.name.lower() for instance in catalog.types}
     committed = [commitment.instance_type for commitment in options.commitments]
     if unknown := [name for name in committed if name.lower() not in listed]:

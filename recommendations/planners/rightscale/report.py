@@ -16,6 +16,7 @@ from recommendations.planners.rightscale.exports import dns_label, is_managed
 from recommendations.planners.rightscale.inventory import Inventory
 from recommendations.planners.rightscale.labels import ARCH_LABEL, required_keys
 from recommendations.planners.rightscale.offers import spot_share, types_on_offer
+from recommendations.planners.rightscale.outsized import outsized
 from recommendations.planners.rightscale.plan import Group, Plan, PoolSummary, Verdict
 from recommendations.prices.estimates import Rates, shape_name
 
@@ -48,6 +49,7 @@ def write_up(drafter: Drafter, draft: Draft, outcome: Outcome, rates: Rates) -> 
         dedicated={name: tuple(refs) for name, refs in sorted(dedicated.items())},
         kept_nodes=inventory.kept,
         left_out=inventory.left_out,
+        outsized=outsized(inventory, groups),
         unpriced_nodes=tuple(unpriced),
         estimated=drafter.catalog.estimated,
         notes=tuple(

@@ -17,6 +17,7 @@ from recommendations.planners.rightscale import report, today
 from recommendations.planners.rightscale.checking import ClusterCheck, Home
 from recommendations.planners.rightscale.drafting import Drafter, Progress
 from recommendations.planners.rightscale.options import DEFAULT_OPTIONS, Options
+from recommendations.planners.rightscale.outsized import outsized
 from recommendations.planners.rightscale.plan import Group, Plan, PoolSummary, Verdict
 from recommendations.planners.rightscale.planner import new_drafter, silent
 from recommendations.planners.rightscale.trials import Effort
@@ -52,6 +53,7 @@ def hold_over_window(
     `snapshots` are evenly spaced, include the plan's own, and are read once. `expected` is their number.
     """
     groups, moments, held = list(plan.groups), list[_Moment](), list[Counter[object]]()
+    large = dict(plan.outsized)
     homes = {ref: name for name, refs in plan.dedicated.items() for ref in refs}
     for snapshot in snapshots:
         if not (snapshot.knows_node_load and snapshot.nodes_by_pool):
@@ -70,10 +72,12 @@ def hold_over_window(
         pods = _fingerprint(drafter)
         if not any(pods <= other for other in held):
             groups, _ = check.settle(groups, partial(_new_group, drafter), _ORDERS)
+            large |= outsized(drafter.inventory, groups)
             held = [*held[-_REMEMBERED:], pods]
         costs, _ = today.present_costs(drafter.inventory, drafter.catalog, rates, options)
         sizes = _sizes(groups)
         moments.append(_Moment(costs, {h: share * sizes[h] for h, share in check.shortfalls(groups).items()}))
+    plan = replace(plan, outsized=large)
     return _summed_up(plan, report.named(groups), moments, options) if moments else plan
 
 

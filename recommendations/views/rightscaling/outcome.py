@@ -53,7 +53,7 @@ class PoolTable(tables.Table):  # type: ignore[misc]
 
 def _group_row(group: Group) -> dict[str, object]:
     size = group.capacity
-    cards = [wording.count(gpus(size), "GPU")] if gpus(size) else []
+    cards = [wording.count(number, "GPU")] if (number := gpus(group.allocatable)) else []
     return {
         **{
             name: getattr(group, name)

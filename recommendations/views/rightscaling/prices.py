@@ -13,7 +13,7 @@ from monitoring.web.access import site_admin
 from monitoring.web.forms import submitted
 from monitoring.web.settings_form import SettingsForm
 from recommendations.models import PriceList
-from recommendations.pricing import lists
+from recommendations.pricing import DEMO_LIST, lists
 
 
 class ListForm(forms.Form):
@@ -79,6 +79,7 @@ def prices_page(request: HttpRequest) -> HttpResponse:
         "title": "Price lists",
         "answer": _answer(rows),
         "rows": rows,
+        "demo_list": DEMO_LIST,
         "downloads": [job for job in lists.downloads(user) if job.is_pending],
         "form": form,
         "origin": origin,

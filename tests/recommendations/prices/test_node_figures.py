@@ -53,15 +53,17 @@ def test_a_node_that_the_list_lacks_is_estimated_and_marked():
         node("listed", instance_type="m5.xlarge"),
         node("spot", instance_type="m5.xlarge", labels={"eks.amazonaws.com/capacityType": "SPOT"}),
         node("unknown", instance_type="z9.huge"),
-        node("with-card", instance_type="m5.xlarge", gpu=1),
+        node("with-card", instance_type="n1-standard-4", gpu=1),
+        node("card-in-price", instance_type="m5.xlarge", gpu=1),
         node("virtual", labels={"type": "virtual-kubelet"}),
     )
 
-    assert price_nodes(present, Catalog((M5,)), RATES) == {
+    assert price_nodes(present, Catalog((M5, replace(M5, name="n1-standard-4"))), RATES) == {
         "listed": NodePrice(0.2, listed=True),
         "spot": NodePrice(0.08, listed=True),
         "unknown": NodePrice(pytest.approx(0.056), listed=False),
         "with-card": NodePrice(1.2, listed=False),
+        "card-in-price": NodePrice(0.2, listed=True),
     }
 
 

@@ -1,12 +1,15 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from monitoring.collecting import rollups as stored_rollups
 from monitoring.models import Cluster
-from recommendations.models import HourlyPlan, Recommendation
+from recommendations.models import HourlyPlan, PriceList, Recommendation
+from recommendations.pricing import DEMO_LIST
 from recommendations.rightscaling import cautious
+from recommendations.rightscaling.planning import Planning
 from tests import builders as b
 from tests.recommendations.rightscaling.site_parts import API, OPTIONS, PAGES, PRICES, plan, poll, priced
 from tests.recommendations.usage_days import rollups, series
@@ -181,3 +184,46 @@ def test_frequent_polls_plan_hourly_unless_someone_asks(api):
     api.post(f"{API}rightscaling/")
     plan()
     assert shown(api)["nodes"] > before["nodes"]
+
+
+def test_an_unchanged_cluster_is_not_searched_again(api, monkeypatch):
+    cluster = priced(poll(24, hours_ago=2))
+    stored_rollups.store(cluster, {series(): rollups(end=timezone.now() - timedelta(hours=3))})
+    run_jobs("rightsize")
+    plan()
+    before, searched, search = shown(api, "rightsized")["nodes"], [], Planning.plan
+    monkeypatch.setattr(Planning, "plan", lambda *given: searched.append(given) or search(*given))
+    poll(24, hours_ago=1)
+    plan()
+
+    assert (searched, HourlyPlan.objects.count(), shown(api, "rightsized")["nodes"]) == ([], 2, before)
+
+    poll(25)
+    plan()
+    assert searched
+
+
+@pytest.mark.parametrize("has_a_plan_of_its_own", [True, False])
+def test_a_huge_one_off_job_is_named_while_it_is_in_the_window(
+    admin_client, monkeypatch, has_a_plan_of_its_own
+):
+    monkeypatch.setattr(cautious, "MOST_CAUGHT_UP", int(has_a_plan_of_its_own))
+    poll(4, b.job("backfill", on=["n0"], cpu="12", memory="8Gi"), hours_ago=12)
+    priced(poll(4))
+    plan()
+    page = admin_client.get(f"{PAGES}rightscaling/").text
+
+    assert "default/backfill (one-off, 12 cores and 8 GiB in pool general)" in page
+    assert "until they leave the window of 7 days" in page
+
+
+def test_the_demos_prices_are_labelled_wherever_they_are_used(admin_client):
+    priced(poll())
+    plan()
+    pages = (f"{PAGES}rightscaling/", reverse("price-lists"))
+    assert not any("Made-up prices" in admin_client.get(page).text for page in pages)
+
+    PriceList.objects.update(name=DEMO_LIST)
+    admin_client.post(pages[0])
+    plan()
+    assert all("Made-up prices" in admin_client.get(page).text for page in pages)
