@@ -4,8 +4,9 @@ PORT ?= 8000
 
 .PHONY: install run test lint style layers types env
 
-# Compiles the simulator too, so that no first command has to.
+# Compiles the code and the simulator too, so that no first command has to.
 install: .venv/installed
+	$(BIN)/python -m compileall -q guardrails monitoring recommendations
 	$(BIN)/python -m recommendations.scheduler.warm
 
 run: install
