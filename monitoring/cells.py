@@ -17,7 +17,8 @@ _DATE = re.compile(r"(\d{1,4})([./-])(\d{1,2})\2(\d{1,4})(?:[T, ]+(\d{1,2})(:.*?
 
 
 def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).strip()
+    """A spreadsheet saves a price with its currency sign, and all of ours are in dollars."""
+    return unicodedata.normalize("NFKC", cell).strip().strip("$ ")
 
 
 def _readings(cell: str, marks: str) -> dict[str, float]:

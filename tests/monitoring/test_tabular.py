@@ -24,6 +24,7 @@ def read(content, column="unit_price", convert=tabular.Rows.numbers):
     [
         CLEAN,
         gzip.compress(CLEAN.encode(), mtime=0),
+        b'name,unit_price\na,$0.50\nb,"$1,234.00"\n',
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r").strip(),
         CLEAN.replace(",", "\t"),
