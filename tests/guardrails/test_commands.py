@@ -47,6 +47,18 @@ def test_the_embedded_server_polls_a_cluster_added_while_it_runs(product, contro
     assert stat.S_IMODE((product.folder / "data" / "encryption.key").stat().st_mode) == 0o600
 
 
+def test_the_embedded_server_works_behind_a_proxy_that_ends_tls(product):
+    product.env["GUARDRAILS_PUBLIC_URL"] = "https://guardrails.example.test"
+    product.run("cluster", "import", "site", "-", stdin=json.dumps(b.as_list(RISKY)))  # so no demo is made
+    url, _ = product.up()
+
+    def status(scheme):
+        headers = {"Host": "guardrails.example.test", "X-Forwarded-Proto": scheme}
+        return urllib3.request("GET", f"{url}/login/", headers=headers, redirect=False).status
+
+    assert (status("https"), status("http")) == (200, 301)
+
+
 def test_production_refuses_to_start_without_its_keys(product):
     product.env["REDIS_URL"] = "redis://127.0.0.1:1/0"
     assert "GUARDRAILS_SECRET_KEY" in product.run("setup", status=1).stderr
