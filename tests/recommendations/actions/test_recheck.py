@@ -18,7 +18,7 @@ from tests import builders as b
         (b.pod("web-0", node="hot"), "no controller is known to recreate it"),
         (
             b.deployment("web", on=["hot", "hot"], volumes=[{"name": "v", "emptyDir": {}}]),
-            "would lose its emptyDir data",
+            "would lose its emptyDir or hostPath data",
         ),
     ],
 )
