@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from monitoring.errors import InputError, SourceError
 from monitoring.sources.connection import Connection
 from monitoring.sources.kubeconfig import Kubeconfig, pem_of
+from monitoring.sources.network import trusting
 
 SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
@@ -46,12 +47,7 @@ def load_credentials(connection: Connection, seconds: float) -> Credentials:
 
 
 def _inline(connection: Connection) -> Credentials:
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # a cluster's CA may be an intermediate
-    if connection.ca:
-        tls.load_verify_locations(cadata=connection.ca)
-    else:
-        tls.load_default_certs()
+    tls = trusting(connection.ca)
     if connection.certificate:
         # The ssl module loads a key only from a file. This one is private, and gone at once.
         with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,9 @@
 """How a server is reached, directly or through a proxy, and why it could not be."""
 
+import ssl
 import urllib.request
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
 from typing import Any
@@ -11,6 +13,36 @@ import urllib3
 from urllib3 import exceptions
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class SharedContext(ssl.SSLContext):
+    """TLS settings that several threads may connect with at once."""
+
+    def set_alpn_protocols(self, alpn_protocols: Iterable[str]) -> None:
+        """Ignored: `trusting` has set the list.
+
+        urllib3 sets the list anew for each connection, freeing the one that another thread's handshake may
+        be copying (CPython issue 141012).
+        """
+
+
+def trusting(ca: str) -> SharedContext:
+    """Verifies servers against this PEM text, or without one against the system's authorities."""
+    tls = SharedContext(ssl.PROTOCOL_TLS_CLIENT)
+    ssl.SSLContext.set_alpn_protocols(tls, ["http/1.1"])
+    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # a cluster's CA may be an intermediate
+    if ca:
+        tls.load_verify_locations(cadata=ca)
+    else:
+        tls.load_default_certs()
+    return tls
+
+
+def broke_off(error: Exception) -> bool:
+    """Whether the connection failed in a way that a new one may not."""
+    if isinstance(error, exceptions.SSLError):
+        return not isinstance(error.args[0], ssl.SSLCertVerificationError)
+    return isinstance(error, exceptions.ProtocolError)
 
 
 def pool_for(url: str, options: dict[str, Any], proxy: str = "") -> urllib3.PoolManager:
@@ -49,5 +81,8 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, exceptions.SSLError):
         if reason := getattr(error.args[0], "verify_message", ""):
             return f"its certificate is not trusted ({reason.rstrip('.')}); check the CA and the server name"
-        return "the TLS handshake failed"
+        code = getattr(error.args[0], "reason", None) or "no reason given"
+        return f"the TLS connection failed ({code.lower().replace('_', ' ')})"
+    if isinstance(error, exceptions.ProtocolError):
+        return "the connection broke off"
     return "its reply is damaged" if isinstance(error, zlib.error) else "the address or token is malformed"

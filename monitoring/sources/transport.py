@@ -16,7 +16,7 @@ from monitoring.errors import SourceError
 from monitoring.kube.resources import MIB
 from monitoring.sources.connection import Connection
 from monitoring.sources.credentials import Credentials, load_credentials
-from monitoring.sources.network import cause_of, pool_for
+from monitoring.sources.network import broke_off, cause_of, pool_for
 
 JSON = "application/json"
 CONNECTIONS = 6
@@ -35,6 +35,10 @@ class ApiError(SourceError):
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
+
+
+class _BrokeOffError(SourceError):
+    """No whole answer came, and a new connection may bring one."""
 
 
 class _Status(msgspec.Struct):
@@ -117,9 +121,9 @@ class Transport:
         for attempt in range(1, _MAX_ATTEMPTS + 1):
             try:
                 reply = self._send_signed_in(method, target, headers, payload)
-            except exceptions.ProtocolError:
+            except _BrokeOffError:
                 if method != "GET" or attempt > 2:
-                    raise SourceError(f"The connection to {self.server} broke off.") from None
+                    raise
                 continue
             if method != "GET" or reply.retry_after is None or attempt == _MAX_ATTEMPTS:
                 break
@@ -167,10 +171,9 @@ class Transport:
                 preload_content=False,
             )
             return Reply(response.status, self._read(response), _retry_after(response))
-        except exceptions.ProtocolError:
-            raise
         except (exceptions.HTTPError, ValueError, zlib.error) as error:
-            raise SourceError(f"Cannot reach {credentials.server}: {cause_of(error)}.") from None
+            kind = _BrokeOffError if broke_off(error) else SourceError
+            raise kind(f"Cannot reach {credentials.server}: {cause_of(error)}.") from None
 
     def _read(self, response: urllib3.BaseHTTPResponse) -> bytes:
         chunks, size = [], 0

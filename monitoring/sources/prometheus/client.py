@@ -1,6 +1,5 @@
 """Prometheus's HTTP query API."""
 
-import ssl
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
@@ -11,7 +10,7 @@ import urllib3
 
 from monitoring.errors import SourceError
 from monitoring.kube.resources import MIB
-from monitoring.sources.network import cause_of, pool_for
+from monitoring.sources.network import cause_of, pool_for, trusting
 from monitoring.sources.prometheus.config import Prometheus
 
 K = TypeVar("K")
@@ -73,12 +72,11 @@ class Client:
             retry_after_max=30,
             raise_on_status=False,
         )
-        context = ssl.create_default_context(cadata=config.ca or None)
-        # OpenShift's own authorities fail the strict checks that Python 3.13 turns on.
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         self._timeout = urllib3.Timeout(connect=min(timeout, 10), read=timeout)
         self._retry = retry
-        self._pool = pool_for(config.url, {"ssl_context": context, "maxsize": MAX_QUERIES_AT_ONCE})
+        self._pool = pool_for(
+            config.url, {"ssl_context": trusting(config.ca), "maxsize": MAX_QUERIES_AT_ONCE}
+        )
 
     def __enter__(self) -> "Client":
         return self

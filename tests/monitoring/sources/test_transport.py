@@ -66,6 +66,7 @@ class FaultyApi(ThreadingHTTPServer):
 
     request_queue_size = 64
     tls = None
+    handshakes_to_drop = 0
 
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -74,6 +75,12 @@ class FaultyApi(ThreadingHTTPServer):
 
     def get_request(self):
         client, address = super().get_request()
+        if self.handshakes_to_drop:
+            self.handshakes_to_drop -= 1
+            with client:
+                client.recv(65536)
+                client.sendall(bytes([21, 3, 3, 0, 2, 2, 80]))  # a fatal "internal error" alert
+            raise OSError("dropped")
         return self.tls.wrap_socket(client, server_side=True) if self.tls else client, address
 
     def rotate(self, token):
@@ -244,7 +251,9 @@ def test_no_proxy_gives_a_direct_connection(no_proxy, host, direct, monkeypatch)
     assert (pool_for(f"https://{host}:6443", {}).proxy is None) is direct
 
 
-def test_a_client_certificate_signs_in(api, tmp_path):
+@pytest.fixture
+def over_tls(api, tmp_path):
+    """A connection, with the client certificate that the server now requires."""
     key = ec.generate_private_key(ec.SECP256R1())
     name, now = x509.Name.from_rfc4514_string("CN=test"), datetime.now(UTC)
     draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now - 60 * MINUTE, now + 60 * MINUTE)
@@ -259,7 +268,29 @@ def test_a_client_certificate_signs_in(api, tmp_path):
     api.tls.verify_mode = ssl.CERT_REQUIRED
     api.tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
 
-    anonymous = Connection(f"https://127.0.0.1:{api.server_port}", certificate, "test", api.token)
-    assert read_nodes(replace(anonymous, certificate=certificate, key=private), timeout=MINUTE) == ()
+    return Connection(
+        f"https://127.0.0.1:{api.server_port}", certificate, "test", api.token, certificate, private
+    )
+
+
+def test_a_client_certificate_signs_in(over_tls):
+    assert read_nodes(over_tls, timeout=MINUTE) == ()
     with pytest.raises(SourceError):
-        read_nodes(anonymous, timeout=MINUTE)
+        read_nodes(replace(over_tls, certificate="", key=""), timeout=MINUTE)
+
+
+def test_a_failed_handshake_is_tried_three_times_for_a_read(api, over_tls):
+    api.handshakes_to_drop = 2
+    assert read_nodes(over_tls, timeout=MINUTE) == ()
+    api.handshakes_to_drop = 3
+    with pytest.raises(SourceError, match=r"TLS connection failed \(tlsv1 alert internal error\)"):
+        read_nodes(over_tls, timeout=MINUTE)
+
+
+def test_connecting_leaves_the_shared_protocol_list_alone(api, over_tls, monkeypatch):
+    monkeypatch.setattr("urllib3.util.ssl_.ALPN_PROTOCOLS", ["other"])
+    api.tls.set_alpn_protocols(["other", "http/1.1"])
+    agreed = []
+    api.verify_request = lambda client, _: agreed.append(client.selected_alpn_protocol()) or True
+    read_cluster(over_tls, timeout=MINUTE)
+    assert set(agreed) == {"http/1.1"}
