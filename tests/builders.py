@@ -72,6 +72,20 @@ def manifest(
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **_set(**body)}
 
 
+def custom_kind(api_version, kind):
+    group, version = api_version.split("/")
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {
+        "group": group,
+        "scope": "Namespaced",
+        "names": {"kind": kind, "plural": f"{kind.lower()}s"},
+        "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+    }
+    return manifest(
+        "apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{kind.lower()}s.{group}", spec=spec
+    )
+
+
 def condition(type, status="True", *, reason=None, message=None, since=BORN):
     return _set(type=type, status=status, reason=reason, message=message, lastTransitionTime=stamp(since))
 

@@ -17,13 +17,10 @@ from msgspec import Meta
 from monitoring.encryption import encrypt
 from monitoring.errors import InputError
 from monitoring.jobs.queue import enqueue, job_key
-from monitoring.kube.nodes import Node
 from monitoring.models import Cluster, Job, User
 from monitoring.registry import job_kinds
 from recommendations.models import ClusterPrices, PriceList
 from recommendations.prices.catalog import Catalog
-from recommendations.prices.estimates import Rates
-from recommendations.prices.nodes import NodePrice, price_nodes
 
 DOWNLOAD = "download-prices"
 PRESET_URL = "https://raw.githubusercontent.com/skypilot-org/skypilot-catalog/master/catalogs/v8/{}/vms.csv"
@@ -87,11 +84,6 @@ def list_of(cluster: Cluster) -> PriceList | None:
 def catalog_of(cluster: Cluster) -> Catalog | None:
     chosen = list_of(cluster)
     return chosen.open() if chosen else None
-
-
-def node_prices(cluster: Cluster, nodes: Iterable[Node]) -> dict[str, NodePrice]:
-    """By name. A node that the cluster's list lacks is priced at the rates, and marked as not listed."""
-    return price_nodes(nodes, catalog_of(cluster), Rates.of(cluster))
 
 
 def upload(name: str, file: "File[bytes]", filename: str) -> PriceList:

@@ -30,24 +30,11 @@ VERSIONS = {"Deployment": "apps/v1", "StatefulSet": "apps/v1", "CronJob": "batch
 VERSIONS |= {"Notebook": "kubeflow.org/v1", "Database": "example.com/v1", "PodDisruptionBudget": "policy/v1"}
 
 
-def custom_kind(kind):
-    group, version = VERSIONS[kind].split("/")
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    spec = {
-        "group": group,
-        "scope": "Namespaced",
-        "names": {"kind": kind, "plural": f"{kind.lower()}s"},
-        "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
-    }
-    return b.manifest(
-        "apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{kind.lower()}s.{group}", spec=spec
-    )
-
-
 def start_cluster(plane):
     roles = [yaml.safe_load_all((DEPLOY / name).read_text()) for name in ("rbac.yaml", "rbac-actions.yaml")]
     nodes = [b.node("base", cpu="1000", memory="4Ti", pods=500), b.node("dead", ready=False, cordoned=True)]
-    plane.load(b.flatten(*roles, nodes, custom_kind("Notebook"), custom_kind("Database")))
+    kinds = [b.custom_kind(VERSIONS[kind], kind) for kind in ("Notebook", "Database")]
+    plane.load(b.flatten(*roles, nodes, kinds))
     plane.start_scheduler()
     plane.start_controllers()
     plane.wait_until_allowed(ACCOUNT, "patch", "nodes")

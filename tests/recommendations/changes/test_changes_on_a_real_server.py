@@ -19,7 +19,7 @@ from recommendations.planners.rightsize.demand import evidence_of
 from recommendations.planners.rightsize.planner import Inputs, rightsize
 from recommendations.planners.stagger.plan import PileUpSettings
 from recommendations.planners.stagger.planner import stagger
-from tests.builders import NOW, container, cronjob, deployment, manifest, pod_spec
+from tests.builders import NOW, container, cronjob, custom_kind, deployment, manifest, pod_spec
 from tests.recommendations.usage_days import rollups, series
 from tests.services.kube_api import collection_path
 from tests.services.processes import find_program
@@ -32,26 +32,7 @@ CONTAINERS = {
         container(cpu="2", memory_limit="1Gi", gpu=1),
     ],
 }
-ROLLOUTS = {
-    "apiVersion": "apiextensions.k8s.io/v1",
-    "kind": "CustomResourceDefinition",
-    "metadata": {"name": "rollouts.argoproj.io"},
-    "spec": {
-        "group": "argoproj.io",
-        "scope": "Namespaced",
-        "names": {"kind": "Rollout", "plural": "rollouts", "singular": "rollout"},
-        "versions": [
-            {
-                "name": "v1alpha1",
-                "served": True,
-                "storage": True,
-                "schema": {
-                    "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-                },
-            }
-        ],
-    },
-}
+ROLLOUTS = custom_kind("argoproj.io/v1alpha1", "Rollout")
 ROLLOUT = manifest(
     "argoproj.io/v1alpha1", "Rollout", "web", "default", spec={"template": {"spec": pod_spec(**CONTAINERS)}}
 )

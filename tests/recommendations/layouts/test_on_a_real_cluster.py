@@ -10,26 +10,7 @@ from tests import builders
 from tests.services.kube_api import ApiError
 from tests.services.processes import wait_until
 
-CAS = {
-    "apiVersion": "apiextensions.k8s.io/v1",
-    "kind": "CustomResourceDefinition",
-    "metadata": {"name": "casdeployments.viya.sas.com"},
-    "spec": {
-        "group": "viya.sas.com",
-        "scope": "Namespaced",
-        "names": {"kind": "CASDeployment", "plural": "casdeployments"},
-        "versions": [
-            {
-                "name": "v1alpha1",
-                "served": True,
-                "storage": True,
-                "schema": {
-                    "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-                },
-            }
-        ],
-    },
-}
+CAS = builders.custom_kind("viya.sas.com/v1alpha1", "CASDeployment")
 ENVIRONMENTS = ("prod", "discovery")
 SCORING = "sas-microanalytic-score"
 

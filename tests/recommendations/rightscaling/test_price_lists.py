@@ -12,6 +12,8 @@ from monitoring.jobs import schedule
 from monitoring.jobs.queue import enqueue
 from monitoring.models import Job
 from recommendations.models import PriceList
+from recommendations.prices.estimates import Rates
+from recommendations.prices.nodes import price_nodes
 from recommendations.pricing import jobs, lists
 from tests import builders as b
 from tests.api_client import ApiClient
@@ -149,7 +151,7 @@ def test_an_upload_prices_the_chosen_clusters_and_a_bad_one_loses_nothing(api, a
     )
 
     assert (refused.status_code, "b.csv" in refused.json()["detail"]) == (400, True)
-    prices = lists.node_prices(cluster, snapshots.latest(cluster).nodes)
+    prices = price_nodes(snapshots.latest(cluster).nodes, lists.catalog_of(cluster), Rates.of(cluster))
     assert (prices["n0"].usd_per_hour, prices["odd"].listed, prices["odd"].usd_per_hour > 0) == (
         2,
         False,
