@@ -7,22 +7,29 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, NamedTuple, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from monitoring import cells
-from monitoring.errors import InputError
+from monitoring import archives, cells
+from monitoring.errors import InputError, naming
 
-MAX_CHARACTERS = 4 * 2**30
 MAX_LINE_CHARACTERS = 2**16
 MAX_LINES_ABOVE_HEADER = 50
 _BLOCK_CHARACTERS = 2**18
 _SEPARATORS = ",;\t|"
+
+
+class Limits(NamedTuple):
+    mebibytes: int = 4096  # of text, once unpacked
+    lines: int = 100_000_000
+
+
+_WIDEST = Limits()
 
 
 @dataclass
@@ -108,22 +115,57 @@ class Rows:
 
 
 def read_rows(
-    source: Path | IO[bytes], required: Sequence[str], optional: Sequence[str] = (), *, name: str = ""
+    source: Path | IO[bytes],
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    name: str = "",
+    limits: Limits = _WIDEST,
 ) -> Iterator[Rows]:
     """Yield the rows of a UTF-8 CSV file, gzipped or not. Errors call it `name`, or else by its path."""
     name = name or str(source)
+    with naming(name), _opened(source) as (text, packed):
+        layout, lines_read = _header(text, name, required, optional)
+        size, found = 0, False
+        while block := _block(text):
+            size += len(block)
+            lines_before, lines_read = lines_read, lines_read + block.count("\n")
+            if packed.seekable():
+                archives.check_expansion(packed.tell(), size)
+            if size > limits.mebibytes * 2**20 or lines_read > limits.lines:
+                raise InputError(
+                    f"larger than the limit of {limits.mebibytes:,} MiB or {limits.lines:,} lines"
+                )
+            if block.isspace():
+                continue
+            if rows := _split_plain(block, layout, lines_before) or _split_any(block, layout, lines_before):
+                found = True
+                yield rows
+        if not found:
+            raise InputError("there are no rows under the header")
+
+
+def has_columns(content: bytes, columns: Sequence[str]) -> bool:
+    with suppress(InputError), _opened(io.BytesIO(content)) as (text, _):
+        return bool(_header(text, "", columns, ()))
+    return False
+
+
+@contextmanager
+def _opened(source: Path | IO[bytes]) -> Iterator[tuple[TextIO, IO[bytes]]]:
+    """The text, and the bytes that it comes from."""
     try:
         with source.open("rb") if isinstance(source, Path) else nullcontext(source) as stream:
-            buffered = io.BufferedReader(stream)  # type: ignore[type-var]
-            content = (
-                gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(b"\x1f\x8b") else buffered
-            )
-            text = io.TextIOWrapper(content, encoding="utf-8-sig")
-            yield from _body(text, *_header(text, name, required, optional))
+            packed = io.BufferedReader(stream)  # type: ignore[type-var]
+            start = packed.peek(4)
+            if start.startswith(b"PK\x03\x04"):
+                raise InputError("a workbook or a zip archive; save it as CSV UTF-8")
+            content = gzip.GzipFile(fileobj=packed) if start.startswith(archives.GZIP_MARK) else packed
+            yield io.TextIOWrapper(content, encoding="utf-8-sig"), packed
     except UnicodeDecodeError:
-        raise InputError(f"{name}: not UTF-8 text; save it as CSV UTF-8") from None
+        raise InputError("not UTF-8 text; save it as CSV UTF-8") from None
     except (OSError, EOFError, zlib.error, csv.Error) as error:
-        raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+        raise InputError(getattr(error, "strerror", None) or error) from None
 
 
 def _key(heading: str) -> str:
@@ -133,9 +175,9 @@ def _key(heading: str) -> str:
 def _header(text: TextIO, name: str, required: Sequence[str], optional: Sequence[str]) -> tuple[_Layout, int]:
     fewest_missing = list(required)
     for number in range(1, MAX_LINES_ABOVE_HEADER + 2):
-        line = _line(text, name)
+        line = _line(text)
         if not line and number == 1:
-            raise InputError(f"{name}: the file is empty")
+            raise InputError("the file is empty")
         for separator in _SEPARATORS:
             keys = [
                 _key(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -148,36 +190,21 @@ def _header(text: TextIO, name: str, required: Sequence[str], optional: Sequence
             if repeated := [column for column in positions if keys.count(_key(column)) > 1]:
                 raise InputError(f"{name}, line {number}: the column {repeated[0]} appears twice")
             return _Layout(name, separator, len(keys), positions), number
-    raise InputError(f"{name}: the header lacks {', '.join(fewest_missing)}; it needs {', '.join(required)}")
+    raise InputError(f"the header lacks {', '.join(fewest_missing)}; it needs {', '.join(required)}")
 
 
-def _line(text: TextIO, name: str) -> str:
+def _line(text: TextIO) -> str:
     line = text.readline(MAX_LINE_CHARACTERS)
     if len(line) == MAX_LINE_CHARACTERS:
-        raise InputError(f"{name}: a line is longer than {MAX_LINE_CHARACTERS:,} characters")
+        raise InputError(f"a line is longer than {MAX_LINE_CHARACTERS:,} characters")
     return line
 
 
-def _body(text: TextIO, layout: _Layout, lines_read: int) -> Iterator[Rows]:
-    size, found = 0, False
-    while block := _block(text, layout.name):
-        size += len(block)
-        if size > MAX_CHARACTERS:
-            raise InputError(f"{layout.name}: larger than {MAX_CHARACTERS // 2**30} GiB of text")
-        rows = _split_plain(block, layout, lines_read) or _split_any(block, layout, lines_read)
-        lines_read += block.count("\n")
-        if rows:
-            found = True
-            yield rows
-    if not found:
-        raise InputError(f"{layout.name}: there are no rows under the header")
-
-
-def _block(text: TextIO, name: str) -> str:
+def _block(text: TextIO) -> str:
     """Whole lines, going on past a line break inside a quoted cell."""
-    lines = [text.read(_BLOCK_CHARACTERS) + _line(text, name)]
+    lines = [text.read(_BLOCK_CHARACTERS) + _line(text)]
     quotes, extra = lines[0].count('"'), 0
-    while quotes % 2 and extra < MAX_LINE_CHARACTERS and (line := _line(text, name)):
+    while quotes % 2 and extra < MAX_LINE_CHARACTERS and (line := _line(text)):
         lines.append(line)
         quotes += line.count('"')
         extra += len(line)
@@ -208,9 +235,8 @@ def _split_any(block: str, layout: _Layout, lines_read: int) -> Rows:
             continue
         line = lines_read + reader.line_num
         if len(row) < needed or "".join(row[layout.width :]).strip():
-            raise InputError(
-                f"{layout.name}, line {line}: {len(row)} cells, but the header has {layout.width}"
-            )
+            found = f"{len(row)} cells" if len(row) > 1 else f"only {row[0][:40]!r}"
+            raise InputError(f"{layout.name}, line {line}: {found}, but the header has {layout.width} cells")
         lines.append(line)
         rows.append(row)
     columns = {column: [row[position] for row in rows] for column, position in layout.positions.items()}

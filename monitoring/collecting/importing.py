@@ -16,7 +16,8 @@ from monitoring.jobs.queue import ask
 from monitoring.jobs.running import Run
 from monitoring.kube import wording
 from monitoring.models import Cluster, Job, User
-from monitoring.sources.dumps import doubt_about_pods, read_dumps
+from monitoring.sources.dumps import read_dumps
+from monitoring.sources.partial_dumps import doubt_about_pods
 
 Upload = tuple[str, bytes]  # a file's name and content
 

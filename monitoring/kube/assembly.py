@@ -1,6 +1,6 @@
 """Assembles Kubernetes objects, arriving in any order, into a snapshot."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, TypeVar
@@ -84,6 +84,7 @@ class Assembly:
         self._pod_usage: dict[tuple[str, str], tuple[datetime | None, dict[str, Reading]]] = {}
         self._sampled_at: datetime | None = None
         self._kinds_seen: set[str] = set()
+        self.ready_pods: Counter[str] = Counter()  # by namespace, as its top-level workloads report
 
     def add_document(self, data: Json, api_version: str = "", kind: str = "") -> bool:
         """Add an object or a list of them, and say whether it was one. Typed lists pass on their kind."""
@@ -118,6 +119,8 @@ class Assembly:
                 self._add_custom(api_version, kind, data)
             elif (meant := _BY_LOWER_CASE.get(kind.lower())) and known_kind(api_version.lower(), meant):
                 raise InputError(f"letter case matters; write {KINDS[meant].api_version} and {meant}")
+            elif "." not in api_version and not (kind.isascii() and kind.isalnum()):
+                raise InputError("a kind has only letters and digits")
         except (InputError, msgspec.ValidationError) as error:
             raise InputError(f"{kind} {_name_in(data)}: {error}") from None
 
@@ -157,6 +160,7 @@ class Assembly:
             self._link(links.metadata_link(api_version, kind, obj.metadata, self._parts))
         else:
             self._link(links.workload_link(api_version, kind, obj, self._parts))
+            self.ready_pods[obj.metadata.namespace] += obj.status.ready_replicas or obj.status.number_ready
 
     def _add_custom(self, api_version: str, kind: str, data: Json) -> None:
         try:

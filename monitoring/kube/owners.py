@@ -32,7 +32,9 @@ _MAX_CHAIN = 8  # references can form a loop
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _HASH_OR_TIME = r"(?=(?:[a-z]*\d){2})[a-z0-9]{5,}"
 _RANDOM_NAME = r"(?=[a-z]*\d[a-z]*\b)[bcdfghjklmnpqrstvwxz2456789]{5}"  # the API server's alphabet
-_GENERATED_SUFFIX = re.compile(rf"(?:-(?:{_UUID}|{_HASH_OR_TIME}|{_RANDOM_NAME}))+$")
+# Atomic, because a part can fit two forms, and trying both would double the time with each part.
+_GENERATED_SUFFIX = re.compile(rf"(?>-(?:{_UUID}|{_HASH_OR_TIME}|{_RANDOM_NAME})(?=-|$))+$")
+_LONGEST_NAME = 253  # the API server doesn't hold the name in an owner reference to this
 _HASH_LABELS = (
     ("pod-template-hash", "Deployment", "apps/v1"),
     ("rollouts-pod-template-hash", "Rollout", "argoproj.io/v1alpha1"),
@@ -172,9 +174,13 @@ def _is_minute_of_run(suffix: str, pod: Pod) -> bool:
     return abs(pod.created_at.timestamp() - int(suffix) * 60) < timedelta(days=1).total_seconds()
 
 
+def _stem(name: str) -> str:
+    return _GENERATED_SUFFIX.sub("", name[:_LONGEST_NAME])
+
+
 def _bare_workload(pod: Pod) -> Workload:
     if "spark-role" in pod.labels or "spark-app-selector" in pod.labels:
-        name = _GENERATED_SUFFIX.sub("", pod.labels.get("spark-app-name", "")) or "spark"
+        name = _stem(pod.labels.get("spark-app-name", "")) or "spark"
         return Workload(Ref(pod.namespace, SPARK_GROUP, name), labels=pod.labels)
     ref = Ref(pod.namespace, "Pod", pod.name)
     return Workload(ref, "v1", pod.uid, pod.labels, pod.annotations, created_at=pod.created_at)
@@ -185,7 +191,7 @@ def _job_group(link: Link) -> Workload | None:
     job = link.workload
     if job.ref.kind != "Job" or job.created_at is None:
         return None
-    stem = link.generate_name.rstrip("-") or _GENERATED_SUFFIX.sub("", job.ref.name)
+    stem = link.generate_name.rstrip("-") or _stem(job.ref.name)
     if stem == job.ref.name:
         return None
     name = job.labels.get("app.kubernetes.io/name") or job.labels.get("app") or stem

@@ -13,6 +13,7 @@ from monitoring.kube.snapshot import Snapshot
 from monitoring.management.base import Command, moment
 from monitoring.sources.connection import from_kubeconfig_file
 from monitoring.sources.dumps import read_dumps
+from monitoring.sources.partial_dumps import doubt_about_pods
 
 READ_TIMEOUT = timedelta(minutes=5)
 READER_LEFT = 141  # what a shell reports for SIGPIPE
@@ -57,3 +58,10 @@ class DumpCommand(Command):
         if dump.files_skipped:
             self.warn(f"Skipped {wording.count(dump.files_skipped, 'unrelated file')}.")
         return dump.snapshot
+
+    def whole_snapshot(self, options: dict[str, Any]) -> Snapshot:
+        """For a command that has no answer on nodes whose load is unknown."""
+        snapshot = self.snapshot(options)
+        if options["dumps"] and snapshot.nodes and not snapshot.knows_node_load:
+            raise InputError(f"{', '.join(options['dumps'])}: {doubt_about_pods(snapshot)}")
+        return snapshot

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from monitoring.errors import InputError
+from monitoring.errors import InputError, naming
 from monitoring.kube.assembly import Assembly
 from monitoring.kube.documents import MAX_DEPTH, parse_documents, read_documents, text_of
 from monitoring.kube.kinds import KINDS, Kind
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.wire.autoscalers import STATUS_CONFIG_MAP
 from monitoring.sources.dump_files import DumpFile, files_in
+from monitoring.sources.partial_dumps import lacks_namespaces
 
 _LOG_START = re.compile(r"^==== START logs for ", re.MULTILINE)
 _LOG_END = re.compile(r"==== END logs for [^\n]*\n?")
@@ -26,8 +28,8 @@ _BUNDLE_KINDS = {kind.plural: kind for kind in KINDS.values() if not kind.name.e
     "pvs": KINDS["PersistentVolume"],
     "pvcs": KINDS["PersistentVolumeClaim"],
 }
+_ARCHIVES = (".gz", ".tgz", ".tar", ".zip")
 _GATHERED_PLACE = re.compile(r"(?:^|/)namespaces/([^/]+)/(?:core/pods|pods/[^/]+/[^/]+)\.yaml$")
-_NAMESPACES_BY_DEFAULT = 2  # without -A, `kubectl get` reads one, and `cluster-info dump` adds kube-system
 
 
 class Dump(NamedTuple):
@@ -44,52 +46,31 @@ def read_dumps(
     gathered: set[str] = set()
     shown = {"-": "standard input", **(names or {})}
     for path in dict.fromkeys(paths):
-        name, read_before = shown.get(path, path), read
+        name, read_before, unread = shown.get(path, path), read, ""
         for file in files_in(path, name):
             if _add_file(assembly, file):
                 read += 1
                 gathered.update(_GATHERED_PLACE.findall(file.name))
             else:
                 skipped += 1
+                unread = file.name if file.name.endswith(_ARCHIVES) else unread
         if read == read_before:
-            raise InputError(f"{name}: holds no Kubernetes objects as JSON or YAML")
+            hint = f"; unpack {unread}, since archives within are not read" if unread else ""
+            raise InputError(f"{name}: holds no Kubernetes objects as JSON or YAML{hint}")
     snapshot = assembly.snapshot(assembly.absent_kinds())
-    if _is_platform_only(snapshot, gathered):
-        snapshot = replace(snapshot, only_namespaces=tuple(sorted(gathered)))
+    if lacks_namespaces(snapshot, assembly.ready_pods, gathered):
+        held = gathered | {pod.namespace for pod in snapshot.pods}
+        snapshot = replace(snapshot, only_namespaces=tuple(sorted(held)))
     return Dump(snapshot, read, skipped)
-
-
-def _is_platform_only(snapshot: Snapshot, gathered: set[str]) -> bool:
-    """A must-gather has every node, but the pods of OpenShift's own namespaces and few others."""
-    platform = sum(namespace.startswith("openshift-") for namespace in gathered)
-    return platform > len(gathered) / 2 and all(pod.namespace in gathered for pod in snapshot.pods)
-
-
-def doubt_about_pods(snapshot: Snapshot) -> str:
-    """Why totals per node may be too low. Most dumps don't say what they left out."""
-    if not snapshot.nodes:
-        return ""
-    if not snapshot.knows_node_load:
-        cause = "Only some namespaces' pods are" if snapshot.knows("Pod") else "No pods are"
-        return f"{cause} in the dump, so totals per node are unknown. Add `kubectl get pods -A -o json`."
-    namespaces = sorted({pod.namespace for pod in snapshot.pods})
-    if 0 < len(namespaces) <= _NAMESPACES_BY_DEFAULT:
-        return (
-            f"All pods are in {' and '.join(namespaces)}. "
-            "If the dump was taken without --all-namespaces, totals per node are too low."
-        )
-    return ""
 
 
 def read_manifests(text: str, source: str = "manifests") -> Snapshot:
     """The snapshot of pasted YAML or JSON."""
     assembly = Assembly()
-    for number, document in enumerate(read_documents(text, source), 1):
-        try:
+    with naming(source):
+        for number, document in enumerate(read_documents(text, source), 1):
             if not _add_document(assembly, document):
                 raise InputError(f"document {number} has no apiVersion or no kind")
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
     snapshot = assembly.snapshot(assembly.absent_kinds())
     if not (snapshot.workloads or snapshot.nodes):
         raise InputError(f"{source}: there is no workload, pod or node in this text")
@@ -99,17 +80,15 @@ def read_manifests(text: str, source: str = "manifests") -> Snapshot:
 def _add_file(assembly: Assembly, file: DumpFile) -> bool:
     if not file.data:
         return False
-    try:
+    with naming(file.name):
         try:
-            return assembly.add_document(_storable(file.data)) or _add_text(
-                assembly, file, text_of(file.data)
-            )
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return _add_text(assembly, file, text_of(file.data))  # anything but one plain JSON document
-    except RecursionError:
-        raise InputError(f"{file.name}: nested more than {MAX_DEPTH} levels deep") from None
-    except InputError as error:
-        raise InputError(f"{file.name}: {error}") from None
+            # Anything but one plain JSON document takes the slower way.
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                if assembly.add_document(_storable(file.data)):
+                    return True
+            return _add_text(assembly, file, text_of(file.data))
+        except RecursionError:
+            raise InputError(f"nested more than {MAX_DEPTH} levels deep") from None
 
 
 def _add_text(assembly: Assembly, file: DumpFile, text: str) -> bool:

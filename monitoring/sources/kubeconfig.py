@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from monitoring.errors import InputError
-from monitoring.kube.documents import read_document
-from monitoring.kube.resources import MIB
+from monitoring.kube.documents import MAX_SETTINGS_BYTES, read_document
 
-MAX_KUBECONFIG_BYTES = 4 * MIB
+MAX_KUBECONFIG_BYTES = MAX_SETTINGS_BYTES
 
 _PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
@@ -22,7 +21,7 @@ class Kubeconfig:
         self._current = ""
         self._entries: dict[str, dict[str, dict[str, Any]]] = {"context": {}, "cluster": {}, "user": {}}
         for path, data in files.items():
-            self._merge(read_document(data, str(path), max_bytes=MAX_KUBECONFIG_BYTES), path.parent)
+            self._merge(read_document(data, str(path)), path.parent)
         if not self._entries["context"]:
             raise InputError(f"{self._source}: not a kubeconfig, as it has no contexts")
 
@@ -33,7 +32,7 @@ class Kubeconfig:
     @classmethod
     def from_files(cls, paths: str) -> Self:
         try:
-            return cls({path: path.read_bytes() for path in map(Path, paths.split(os.pathsep))})
+            return cls({path: _start_of(path) for path in map(Path, paths.split(os.pathsep))})
         except OSError as error:
             raise InputError(f"{error.filename}: {error.strerror}") from None
 
@@ -66,6 +65,11 @@ class Kubeconfig:
             known = ", ".join(entries)[:300] or "none"
             raise InputError(f"{self._source}: no {section} is named {str(name)[:80]!r}; it has {known}")
         return entries[str(name)]
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_KUBECONFIG_BYTES + 1)
 
 
 def pem_of(text: str, what: str) -> str:

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from monitoring.errors import InputError
 from monitoring.kube.resources import GIB, MIB
-from monitoring.tabular import Rows, read_rows
+from monitoring.tabular import Limits, Rows, has_columns, read_rows
 from recommendations.prices import naming
 from recommendations.prices.catalog import Catalog, InstanceType
 
-MAX_BYTES = 64 * MIB
-MAX_ROWS = 500_000
+_LIMITS = Limits(mebibytes=64, lines=500_000)
+MAX_BYTES = _LIMITS.mebibytes * MIB
 _MAX_NUMBER = 10**9
 
 _REQUIRED = ("instance_type", "vcpu", "memory_mib", "usd_per_hour")
@@ -30,10 +30,10 @@ _TOTALS = {"total", "grand total", "subtotal", "sum"}  # a spreadsheet's last ro
 _YES, _NO = {"true", "yes", "y", "1"}, {"false", "no", "n", "0"}
 # SkyPilot lists these Google machines without the GPUs that they come with, and prices those apart.
 _GOOGLE_GPUS = {
-    r"a2-(?:high|mega)gpu-(\d+)g": "a100",
-    r"a2-ultragpu-(\d+)g": "a100-80gb",
-    r"a3-highgpu-(\d+)g": "h100",
-    r"g2-standard-(\d+)": "l4",
+    r"a2-(?:high|mega)gpu-(\d{1,3})g": "a100",
+    r"a2-ultragpu-(\d{1,3})g": "a100-80gb",
+    r"a3-highgpu-(\d{1,3})g": "h100",
+    r"g2-standard-(\d{1,3})": "l4",
 }
 _G2_GPUS = {24: 2, 48: 4, 96: 8}
 
@@ -41,30 +41,22 @@ _G2_GPUS = {24: 2, 48: 4, 96: 8}
 def read_catalog(content: bytes, name: str) -> Catalog:
     """Errors call the file `name`. A type without a price is left out, never taken as free."""
     if len(content) > MAX_BYTES:
-        raise InputError(f"{name}: larger than {MAX_BYTES // MIB} MiB")
-    types = _skypilot(content, name) if _is_skypilot(content) else _ours(content, name)
+        raise InputError(f"{name}: larger than the limit of {_LIMITS.mebibytes} MiB")
+    is_skypilot = has_columns(content, ("InstanceType", "MemoryGiB", "Price"))
+    types = _skypilot(content, name) if is_skypilot else _ours(content, name)
     if not types:
         raise InputError(f"{name}: no instance type has a price")
     return Catalog(tuple(sorted(types, key=lambda instance: (instance.region, instance.name))))
 
 
-def _is_skypilot(content: bytes) -> bool:
-    try:
-        next(read_rows(io.BytesIO(content), ("InstanceType", "MemoryGiB", "Price"), name="the list"))
-    except InputError:
-        return False
-    return True
-
-
 def _blocks(
     content: bytes, name: str, required: tuple[str, ...], optional: tuple[str, ...]
 ) -> Iterator[Rows]:
-    count = 0
-    for rows in read_rows(io.BytesIO(content), required, optional, name=name):
-        count += len(rows)
-        if count > MAX_ROWS:
-            raise InputError(f"{name}: more than {MAX_ROWS:,} rows")
-        yield rows
+    return read_rows(io.BytesIO(content), required, optional, name=name, limits=_LIMITS)
+
+
+def _is_total(name: str) -> bool:
+    return name.lower().rstrip(":") in _TOTALS
 
 
 def _amounts(rows: Rows, column: str) -> list[float | None]:
@@ -99,7 +91,7 @@ def _our_rows(rows: Rows) -> Iterator[tuple[int, InstanceType]]:
     for row, name in enumerate(text["instance_type"]):
         cores, memory, price = (number[column][row] for column in _REQUIRED[1:])
         burstable, arch = text["burstable"][row].lower(), _arch(text["arch"][row], name)
-        if name.lower().rstrip(":") in _TOTALS:
+        if _is_total(name):
             continue
         if not name:
             raise rows.error(row, "instance_type", "is empty")
@@ -148,7 +140,7 @@ def _skypilot_rows(rows: Rows) -> Iterator[InstanceType]:
     texts = map(rows.text, ("InstanceType", "AcceleratorName", "Region", "Arch"))
     numbers = (_amounts(rows, c) for c in ("vCPUs", "MemoryGiB", "AcceleratorCount", "Price", "SpotPrice"))
     for name, model, region, arch, cores, memory, gpus, price, spot in zip(*texts, *numbers, strict=True):
-        if price and (not name or (cores and memory)) and not (gpus or 0) % 1:
+        if price and (not name or (cores and memory)) and not (gpus or 0) % 1 and not _is_total(name):
             yield InstanceType(
                 name=name,
                 cpu_m=round((cores or 0) * 1000),

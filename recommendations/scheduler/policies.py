@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from monitoring.errors import InputError
+from monitoring.errors import InputError, naming
 from monitoring.kube.documents import read_document
 from monitoring.kube.resources import CPU, MEMORY
 
@@ -84,11 +84,8 @@ def choices_from(document: object) -> Choices:
 
 
 def read_choices(data: bytes | str, source: str) -> Choices:
-    document = read_document(data, source)
-    try:
-        return choices_from(document)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+    with naming(source):
+        return choices_from(read_document(data, source))
 
 
 DEFAULT_POLICIES = chosen({})

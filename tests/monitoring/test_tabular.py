@@ -52,6 +52,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         ("name;unit_price\na;1.234\n", "decimal mark or a thousands mark"),
         ("name;unit_price\na;0,5\nb;0.5\n", "line 3: .* does not use the decimal mark"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"PK\x03\x04", "a workbook"),
+        (CLEAN + "```\n", "line 4: only '```', but the header has 2 cells"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "ended before"),
         pytest.param("x" * 2**17, "a line is longer", id="long line"),
     ],
@@ -59,12 +61,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
 def test_bad_input_names_its_cause(content, message):
     with pytest.raises(InputError, match=message):
         read(content)
-
-
-def test_a_file_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(tabular, "MAX_CHARACTERS", 5)
-    with pytest.raises(InputError, match="larger than"):
-        read(CLEAN)
 
 
 def test_a_cell_without_a_value_is_unknown():

@@ -14,7 +14,7 @@ from monitoring.kube.wire.workloads import Target
 
 STATUS_CONFIG_MAP = "cluster-autoscaler-status"
 
-_TEXT_GROUP = re.compile(r"Name: +(\S+)\s+Health:[^\n]*minSize=(\d{1,9}), maxSize=(\d{1,9})")
+_TEXT_GROUP = re.compile(r"Name: +(\S{1,999})\s+Health:[^\n]{0,500}minSize=(\d{1,9}), maxSize=(\d{1,9})")
 
 
 def _scaled(name: str, least: int, most: int) -> Pool:

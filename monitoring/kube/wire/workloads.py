@@ -51,6 +51,8 @@ class WorkloadSpec(Wire, frozen=True):
 class WorkloadStatus(Wire, frozen=True):
     start_time: Time = None
     completion_time: Time = None
+    ready_replicas: Count = 0
+    number_ready: Count = 0  # a DaemonSet's
     conditions: tuple[Condition, ...] = ()
 
 

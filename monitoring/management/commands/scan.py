@@ -13,15 +13,14 @@ from monitoring import registry
 from monitoring.checks.base import Finding, Observation, Settings, Severity
 from monitoring.checks.running import run_check
 from monitoring.checks.settings_file import settings_from
-from monitoring.errors import InputError
 from monitoring.kube import wording
-from monitoring.kube.documents import read_documents
+from monitoring.kube.documents import read_document
 from monitoring.kube.nodes import Node
 from monitoring.kube.resources import CPU, MEMORY, NANOCORES_PER_MILLICORE, PODS
 from monitoring.kube.snapshot import Snapshot
 from monitoring.management.base import content_of
 from monitoring.management.offline import DumpCommand
-from monitoring.sources.dumps import doubt_about_pods
+from monitoring.sources.partial_dumps import doubt_about_pods
 
 SHOWN_PER_CHECK = 10
 SHOWN_NODES = 30
@@ -118,10 +117,8 @@ class Command(DumpCommand):
 
 
 def _read_settings(path: str | None) -> dict[str, Settings]:
-    documents = read_documents(content_of(path), path) if path else []
-    if len(documents) > 1:
-        raise InputError(f"{path}: expected one YAML or JSON document, found {len(documents)}")
-    return settings_from(documents[0] if documents else {}, registry.checks(), path or "")
+    document = read_document(content_of(path), path, if_empty={}) if path else {}
+    return settings_from(document, registry.checks(), path or "")
 
 
 def _headline(snapshot: Snapshot, found: Sequence[Found]) -> str:

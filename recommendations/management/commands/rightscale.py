@@ -73,7 +73,7 @@ class Command(SimulatingCommand):
             {name: options[name] for name in Options.__struct_fields__ if options[name] is not None}
         )
         catalog = options["catalog"] and _read(options["catalog"])
-        snapshot = self.snapshot(options)
+        snapshot = self.whole_snapshot(options)
         try:
             result = self._plan(snapshot, catalog, chosen, self.policies(options))
         except NoPlanError as error:

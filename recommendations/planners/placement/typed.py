@@ -8,7 +8,7 @@ from msgspec import inspect
 
 from monitoring.errors import InputError
 from monitoring.kube.constraints import Requirement, Taint
-from monitoring.kube.documents import NO_BREAK_SPACE, Repeated, read_documents, text_of
+from monitoring.kube.documents import NO_BREAK_SPACE, Repeated, only_one, read_documents, text_of
 from monitoring.kube.resources import MIB
 from monitoring.kube.selectors import parse_selector
 
@@ -23,9 +23,8 @@ def read_typed(data: bytes | str, source: str, shape: type[T]) -> T:
     text = text_of(data).replace(NO_BREAK_SPACE, " ")
     documents = read_documents(text, source, max_bytes=MAX_BYTES, verbatim=True)
     try:
-        if len(documents) != 1:
-            raise InputError(f"expected one YAML or JSON document, found {len(documents)}")
-        return msgspec.convert(_tidy(documents[0], inspect.type_info(shape), "the file"), shape, strict=False)
+        tidied = _tidy(only_one(documents), inspect.type_info(shape), "the file")
+        return msgspec.convert(tidied, shape, strict=False)
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"{source}: {str(error).replace('`$.', '`')}") from None
 
@@ -96,7 +95,12 @@ def _pairs(value: Any, where: str) -> dict[str, Any]:
         if not isinstance(entry, str):
             raise InputError(f"{where} must be a mapping, or a list of key=value")
         key, _, text = (part.strip() for part in entry.partition("="))
-        pairs[key] = Repeated([*_entries(pairs[key]), text]) if key in pairs else text
+        if key not in pairs:
+            pairs[key] = text
+        elif isinstance(pairs[key], Repeated):
+            pairs[key].append(text)
+        else:
+            pairs[key] = Repeated([*_entries(pairs[key]), text])
     return pairs
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monitoring.errors import InputError
-from monitoring.kube.documents import read_document, read_documents
+from monitoring.kube.documents import read_document, read_documents, reads_as_text
 
 TEXT = st.text(max_size=8).filter(lambda text: text != "<<")
 VALUES = st.recursive(
@@ -37,6 +37,10 @@ def test_merges_work_and_keys_and_times_stay_text():
     assert read_document(text, "plan")["more"] == {"a": 1, "b": 3, "on": "2027-01-01"}
 
 
+def test_a_time_of_day_stays_text_but_is_quoted_for_other_readers():
+    assert (read_document("at: 9:30", "plan"), reads_as_text("9:30")) == ({"at": "9:30"}, False)
+
+
 def test_tags_build_no_objects():
     assert read_document("a: !!python/object/apply:os.getcwd []", "plan") == {"a": []}
 
@@ -50,6 +54,10 @@ def test_tags_build_no_objects():
         ("a:\n  - b: 1\n\xa0\xa0- b:\xa02\nc: 1", "non-breaking space"),
         ("a:\n\xa0\xa0b: 1\n", "line 2: there is a non-breaking space"),
         ("a: 1\na: 2\n", "line 2 repeats the key 'a'"),
+        ("a:\n  b: 1\n  b: 2\n", "line 3 repeats the key 'b'"),
+        ('{"a": {"b": 1, "b": 2}}', "repeats the key 'b'"),
+        ("# nothing\n", "it is empty"),
+        ('// mine\n{\n  "a": 1}', "JSON has none"),
         ("a: {{ .Values.a }}", "is it a template"),
         ("a: &a [*a]", "alias that is not defined"),
         ("a: \x00", "control characters"),

@@ -3,14 +3,17 @@ import io
 import json
 import shutil
 import sys
+import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 import yaml
+from django.core.management import CommandError, call_command
 
 from monitoring.errors import InputError
-from monitoring.sources import dump_files
-from monitoring.sources.dumps import doubt_about_pods, read_dumps, read_manifests
+from monitoring.sources.dumps import read_dumps, read_manifests
+from monitoring.sources.partial_dumps import doubt_about_pods
 from tests import builders as b
 
 NODES = [b.node("a"), b.node("b")]
@@ -111,6 +114,10 @@ def test_standard_input_mixes_with_files(tmp_path, monkeypatch):
         ("NAME   STATUS\nnode-1 Ready\n", "holds no Kubernetes objects"),
         (LIST_JSON.replace('"Node"', '"node"'), "letter case matters; write v1 and Node"),
         (LIST_JSON.replace('"default"', '"Default "'), "metadata.namespace"),
+        (LIST_JSON.replace('"Node"', '"Node."'), "a kind has only letters"),
+        (f"```yaml\n{LIST_YAML}```", "remove the ``` lines"),
+        (b"\xfd7zXZ\x00", "xz archives are not read"),
+        (gzip.compress(FILES["gzip"], mtime=0), "an archive inside another"),
         (LIST_JSON[:-200], "not valid JSON"),
         (LIST_YAML[: LIST_YAML.rindex("kind: List")], "cut short"),
         (LIST_YAML + LIST_YAML, "is a `---` line missing"),
@@ -140,21 +147,21 @@ def test_errors_use_the_name_of_an_upload():
         read_dumps(["gone"], names={"gone": "site.zip"})
 
 
-@pytest.mark.parametrize("packing", ["gztar", "zip"])
-@pytest.mark.parametrize(
-    ("limits", "cause"),
-    [
-        ({"ALWAYS_EXPANDS_TO": 0, "MAX_EXPANSION": 10}, "expands to more than"),
-        ({"MAX_FILE_BYTES": 50_000}, "larger than the limit"),
-        ({"MAX_FILES": 1}, "more than the limit of 1 files"),
-    ],
-)
-def test_an_archive_past_a_limit_is_refused(packing, limits, cause, tmp_path, monkeypatch):
-    for name, value in limits.items():
-        monkeypatch.setattr(dump_files, name, value)
-    tree = write(tmp_path / "tree", {"a.json": LIST_JSON, "b.json": " " * 100_000})
-    with pytest.raises(InputError, match=cause):
-        read_dumps([shutil.make_archive(tmp_path / "packed", packing, tree)])
+@pytest.mark.parametrize("damage", [lambda rest: b"", lambda rest: b"?" + rest[1:]], ids=["cut", "header"])
+def test_a_tar_that_is_damaged_between_members_is_not_read_in_part(damage, tmp_path):
+    tree = write(tmp_path / "tree", TREES["cluster-info"])
+    path = shutil.make_archive(tmp_path / "packed", "tar", tree)
+    with tarfile.open(path) as archive:
+        last = archive.getmembers()[-1].offset
+    whole = Path(path).read_bytes()
+    with pytest.raises(InputError, match="damaged or cut short"):
+        read_file(tmp_path, whole[:last] + damage(whole[last:]))
+
+
+def test_an_archive_in_an_archive_is_pointed_out(tmp_path):
+    tree = write(tmp_path / "tree", {"dump.json.gz": FILES["gzip"]})
+    with pytest.raises(InputError, match=r"unpack .*packed\.zip/dump\.json\.gz"):
+        read_dumps([shutil.make_archive(tmp_path / "packed", "zip", tree)])
 
 
 def test_an_archive_is_never_extracted(tmp_path):
@@ -200,6 +207,47 @@ def test_a_must_gather_alone_leaves_node_totals_unknown(tmp_path):
     write(tmp_path, {"pods.json": json.dumps(b.as_list(dns, PODS, b.pod("db", namespace="data")))})
     whole = read_dumps([folder]).snapshot
     assert (whole.knows_node_load, doubt_about_pods(whole)) == (True, "")
+
+
+def reporting(workload, **status):
+    return workload[0] | {"status": status}
+
+
+def with_image(name):
+    node = b.node("c")
+    return node | {"status": node["status"] | {"images": [{"names": [name], "sizeBytes": 1}]}}
+
+
+APPS = [b.pod(f"app-{n}", namespace=f"team-{n % 3}", node="a") for n in range(3)]
+PROXY_IMAGE = with_image("registry.k8s.io/kube-proxy:v1.34.3")
+READY_ELSEWHERE = reporting(b.deployment("db", namespace="data"), readyReplicas=1)
+LEFT_OUT = {
+    "ready replicas": [READY_ELSEWHERE],
+    "ready daemons": [reporting(b.daemonset("agent", namespace="data"), numberReady=2)],
+    "metrics": [b.pod_metrics(name, namespace="data") for name in ("db-0", "db-1")],
+    "quota": [b.quota("all", {"pods": "9"}, namespace="data", used={"pods": "2"})],
+    "system images": [PROXY_IMAGE],
+}
+COMPLETE = {
+    "empty namespaces": [b.namespace("kube-system"), b.namespace("data")],
+    "a manifest": b.deployment("db", namespace="data", replicas=3),
+    "no replica is ready": [reporting(b.deployment("db", namespace="data"), replicas=1)],
+    "a pod just ended": [b.pod_metrics("job", namespace="data")],
+    "pods just started": [READY_ELSEWHERE, *(b.pod(f"p{n}", node="a") for n in range(100))],
+    "no system pods ever": [with_image("example.test/shop:1")],
+    "system pods": [PROXY_IMAGE, b.pod("proxy", namespace="kube-system", node="c")],
+}
+
+
+@pytest.mark.parametrize("case", [*LEFT_OUT, *COMPLETE])
+def test_traces_of_pods_in_other_namespaces_leave_node_totals_unknown(case, tmp_path):
+    snapshot = read_file(tmp_path, json.dumps(b.as_list(NODES, APPS, (LEFT_OUT | COMPLETE)[case]))).snapshot
+    assert snapshot.only_namespaces == (("team-0", "team-1", "team-2") if case in LEFT_OUT else None)
+
+
+def test_rightscale_names_a_dump_without_pods(tmp_path):
+    with pytest.raises(CommandError, match=r"nodes\.json: No pods are in the dump"):
+        call_command("rightscale", write(tmp_path, {"nodes.json": json.dumps(NODES)}) + "/nodes.json")
 
 
 def test_a_saved_refusal_is_not_an_empty_cluster(tmp_path):

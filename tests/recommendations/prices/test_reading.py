@@ -74,6 +74,13 @@ def test_skypilots_zones_fold_into_regions_at_the_highest_price():
     assert catalog.find("m5.large", "sa-east-1") is None
 
 
+def test_a_total_row_under_a_skypilot_list_is_no_type():
+    header = "InstanceType,vCPUs,MemoryGiB,Price\n"
+    assert [found.name for found in read(f"{header}m5.large,2,8,0.1\nTotal,2,8,0.1\n").types] == ["m5.large"]
+    with pytest.raises(InputError, match="no rows under the header"):
+        read(header)
+
+
 def test_a_google_gpu_machine_is_priced_with_its_cards_or_not_at_all():
     (machine,) = read(SKYPILOT).in_region("us-central1").values()
 

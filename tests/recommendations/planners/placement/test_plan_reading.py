@@ -44,7 +44,7 @@ def test_values_keep_their_spelling():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "found 0"),
+        ("", "it is empty"),
         ("pools: [{name: a, sise: 1}]", "'sise' is not a field of pools"),
         ("pools: [{name: a, size: 1, size: 2}]", "size is given twice"),
         ("pools: [{name: a, size: two}]", r"Expected `int.*pools\[0\].size"),
