@@ -8,8 +8,17 @@ from django.utils.http import content_disposition_header
 from recommendations.changes.change import Change
 from recommendations.changes.exports import git_patch, kubectl_commands
 
-FORMS = ("patch", "kubectl", "csv")
-_WRITERS = {"patch": (git_patch, "yaml"), "kubectl": (kubectl_commands, "sh")}
+
+def _undo_commands(changes: Sequence[Change]) -> str:
+    return kubectl_commands([change.undo() for change in reversed(changes)])
+
+
+FORMS = ("patch", "kubectl", "undo", "csv")
+_WRITERS = {
+    "patch": (git_patch, "yaml"),
+    "kubectl": (kubectl_commands, "sh"),
+    "undo": (_undo_commands, "undo.sh"),
+}
 
 
 def changes_response(changes: Sequence[Change], filename: str, form: str, note: str = "") -> HttpResponse:

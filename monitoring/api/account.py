@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.password_validation import validate_password
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import generics, serializers, status
@@ -37,6 +39,11 @@ class NewTokenSerializer(serializers.Serializer[Any]):
     can_write = serializers.BooleanField(default=False)
 
 
+class PasswordSerializer(serializers.Serializer[Any]):
+    old_password = serializers.CharField(trim_whitespace=False)
+    new_password = serializers.CharField(trim_whitespace=False)
+
+
 class Account(Endpoint):
     serializer_class = AccountSerializer
 
@@ -49,6 +56,21 @@ class Account(Endpoint):
         User.objects.filter(pk=self.user.pk).update(**self.validated(AccountSerializer))
         self.user.refresh_from_db()
         return self.get(request)
+
+
+class Password(Endpoint):
+    @extend_schema(request=PasswordSerializer, responses={204: None})
+    def put(self, request: Request) -> Response:
+        """Change your password. It signs out your other sessions; your tokens stay."""
+        user, given = self.user, self.validated(PasswordSerializer)
+        if not user.check_password(given["old_password"]):
+            raise serializers.ValidationError({"old_password": "That is not your password."})
+        validate_password(given["new_password"], user)
+        user.set_password(given["new_password"])
+        user.save(update_fields=["password"])
+        if request.auth is None:
+            update_session_auth_hash(request, user)
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class OwnTokens(Endpoint, generics.GenericAPIView[Token]):

@@ -37,6 +37,9 @@ def schema_of(shape: Any) -> dict[str, Any]:
             return [inlined(item) for item in node]
         if not isinstance(node, dict):
             return node
+        if (places := node.get("prefixItems")) and places.count(places[0]) == len(places):
+            # The same meaning, in the form that client generators and testing tools understand.
+            node = {key: value for key, value in node.items() if key != "prefixItems"} | {"items": places[0]}
         named = inlined(components[node["$ref"]]) if "$ref" in node else {}
         return named | {
             key: inlined(value) for key, value in node.items() if key not in ("$ref", "discriminator")

@@ -39,6 +39,7 @@ urlpatterns = [
     path("jobs/<int:pk>/", jobs.JobDetail.as_view(), name="job"),
     path("jobs/<int:pk>/cancel/", jobs.JobCancel.as_view(), name="job-cancel"),
     path("me/", account.Account.as_view(), name="me"),
+    path("me/password/", account.Password.as_view(), name="password"),
     path("me/tokens/", account.TokenList.as_view(), name="tokens"),
     path("me/tokens/<int:pk>/", account.TokenDetail.as_view(), name="token"),
 ]

@@ -1,23 +1,29 @@
 """Actions, their settings, services and the audit log."""
 
+from typing import Any
+
 import msgspec
-from django.http import Http404, HttpResponseBase
+from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import serializers, status
+from rest_framework import generics, serializers, status
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitoring.api.base import Endpoint, RowSerializer, VisibleDetail, VisibleList
+from monitoring.api.listing import Ordering
 from monitoring.api.schema import results_of, schema_of
-from recommendations.actions import commands, gate
+from monitoring.models import Runtime
+from recommendations.actions import auto_stop, commands, gate
 from recommendations.actions.filters import ActionFilter, AuditFilter
-from recommendations.actions.requests import AnyRequest, Undo, parse_request
+from recommendations.actions.requests import AnyRequest, StopRuntime, Undo, parse_request
 from recommendations.actions.rules import Rules, rules_of, set_rules
+from recommendations.api.bodies import listed
 from recommendations.api.downloads import DownloadEndpoint
-from recommendations.models import Action, ActionStep, AuditEntry
+from recommendations.models import Action, ActionStep, AuditEntry, StopNotice
 from recommendations.services import managing
 from recommendations.services.definition import ServiceSpec
 from recommendations.services.managing import ServiceView
@@ -135,6 +141,9 @@ class ActionExport(OneAction, DownloadEndpoint):
 class AuditSerializer(serializers.ModelSerializer[AuditEntry]):
     cluster = serializers.CharField(source="cluster_name")
     action = serializers.IntegerField(source="action_number", allow_null=True)
+    # Not as nullable: that is written as one of "anything" and "null", and null would be both.
+    before = serializers.JSONField(help_text="Null if there was nothing.")
+    after = serializers.JSONField(help_text="Null if nothing is left.")
 
     class Meta:
         model = AuditEntry
@@ -181,17 +190,14 @@ class Services(Endpoint):
     @extend_schema(operation_id="clusters_services_list", responses={200: results_of(ServiceView)})
     def get(self, request: Request, cluster: str) -> Response:
         """The services, ranked by what quiescing each would free."""
-        return Response({"results": managing.services_of(self.user, self.cluster("cluster")), "next": None})
+        return listed(managing.services_of(self.user, self.cluster("cluster")))
 
 
 class OneService(Endpoint):
     @extend_schema(responses={200: schema_of(ServiceView)})
     def get(self, request: Request, cluster: str, name: str) -> Response:
         """A service's definition and load."""
-        for view in managing.services_of(self.user, self.cluster("cluster")):
-            if view.name == name:
-                return Response(view)
-        raise Http404
+        return Response(managing.service_named(self.user, self.cluster("cluster"), name))
 
     @extend_schema(
         request={"application/json": schema_of(ServiceSpec)}, responses={200: schema_of(ServiceView)}
@@ -208,6 +214,48 @@ class OneService(Endpoint):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
+class ServiceMembers(Endpoint):
+    @extend_schema(responses={200: results_of(managing.Member)})
+    def get(self, request: Request, cluster: str, name: str) -> Response:
+        """The workloads that the service's definition matches."""
+        shown = self.cluster("cluster")
+        spec = managing.service_named(self.user, shown, name).definition
+        return listed(managing.members_of(self.user, shown, spec))
+
+
+class StopNoticeSerializer(serializers.ModelSerializer[StopNotice]):
+    namespace = serializers.CharField(source="runtime.namespace")
+    name = serializers.CharField(source="runtime.name")
+    owner = serializers.CharField(source="runtime.owner")
+
+    class Meta:
+        model = StopNotice
+        fields = ["runtime", "namespace", "name", "owner", "warned_at", "stop_at", "kept_until", "error"]
+
+
+class StopNotices(Endpoint, generics.ListAPIView[StopNotice]):
+    """Idle runtimes on their way to an automatic stop, and those that were kept running."""
+
+    queryset = StopNotice.objects.none()
+    serializer_class = StopNoticeSerializer
+    filter_backends = (Ordering,)
+
+    def get_queryset(self) -> Any:
+        notices = StopNotice.objects.filter(runtime__cluster=self.cluster("admin"))
+        return notices.select_related("runtime").order_by("stop_at")
+
+
+class KeepRunning(Endpoint):
+    @extend_schema(request=None, responses=StopNoticeSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Put off a runtime's automatic stop for a day, as the link in its owner's mail does."""
+        runtime = get_object_or_404(Runtime.objects.visible_to(self.user), pk=pk)
+        if not gate.is_allowed(self.user, runtime.cluster, StopRuntime(**runtime.ref._asdict())):
+            raise PermissionDenied("Only those who may stop a runtime can keep it running.")
+        auto_stop.keep_running(runtime)
+        return Response(StopNoticeSerializer(runtime.stop_notice).data)
+
+
 urlpatterns = [
     path("actions/", ActionList.as_view(), name="actions"),
     path("actions/<int:pk>/", ActionDetail.as_view(), name="action"),
@@ -220,4 +268,11 @@ urlpatterns = [
     path("clusters/<str:cluster>/actions/settings/", Settings.as_view(), name="action-settings"),
     path("clusters/<str:cluster>/services/", Services.as_view(), name="services"),
     path("clusters/<str:cluster>/services/<str:name>/", OneService.as_view(), name="service"),
+    path(
+        "clusters/<str:cluster>/services/<str:name>/workloads/",
+        ServiceMembers.as_view(),
+        name="service-workloads",
+    ),
+    path("clusters/<str:cluster>/stop-notices/", StopNotices.as_view(), name="stop-notices"),
+    path("runtimes/<int:pk>/keep-running/", KeepRunning.as_view(), name="keep-running"),
 ]

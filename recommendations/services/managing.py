@@ -4,11 +4,13 @@ import re
 
 import msgspec
 from django.db import transaction
+from django.http import Http404
 from django.utils import timezone
 
 from monitoring.errors import InputError
 from monitoring.jobs.queue import enqueue
-from monitoring.models import Cluster, User
+from monitoring.kube.pods import Ref
+from monitoring.models import Cluster, User, Workload
 from recommendations.actions import audit
 from recommendations.actions.ending import close
 from recommendations.models import Action, ActionStep, Recommendation, Service
@@ -26,6 +28,17 @@ class ServiceView(msgspec.Struct, frozen=True):
     load: ServiceLoad | None  # as of the last poll
 
 
+class Member(msgspec.Struct, frozen=True):
+    namespace: str
+    kind: str
+    name: str
+    replicas: int | None
+    ready_pods: int
+    cpu_requested_m: int | None
+    memory_requested_bytes: int | None
+    operator: str
+
+
 def services_of(user: User, cluster: Cluster) -> list[ServiceView]:
     """Ranked by what quiescing would free: on overloaded nodes first, and then in requests."""
     rows = Recommendation.objects.visible_to(user).filter(cluster=cluster, planner=PLANNER)
@@ -37,6 +50,18 @@ def services_of(user: User, cluster: Cluster) -> list[ServiceView]:
         for service in Service.objects.visible_to(user).filter(cluster=cluster)
     ]
     return sorted(views, key=lambda v: (-v.load.relief, -v.load.cpu_requested_m) if v.load else (0, 0))
+
+
+def service_named(user: User, cluster: Cluster, name: str) -> ServiceView:
+    for view in services_of(user, cluster):
+        if view.name == name:
+            return view
+    raise Http404("There is no such service.")
+
+
+def members_of(user: User, cluster: Cluster, spec: ServiceSpec) -> list[Member]:
+    rows = Workload.objects.visible_to(user).filter(cluster=cluster).order_by("namespace", "name")
+    return [Member(*row) for row in rows.values_list(*Member.__struct_fields__) if spec.covers(Ref(*row[:3]))]
 
 
 @transaction.atomic

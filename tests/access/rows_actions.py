@@ -1,7 +1,7 @@
 from django.core import signing
 
 from monitoring.models import Runtime
-from recommendations.actions import gate
+from recommendations.actions import auto_stop, gate
 from recommendations.actions.requests import Quiesce, StopRuntime
 from recommendations.actions.rules import Rules, set_rules
 from recommendations.models import Action
@@ -40,6 +40,7 @@ def prepare(world):
     world.stop = gate.propose(
         admin, cluster, StopRuntime(namespace=OWN_NAMESPACE, kind="Pod", name="of-tenant-editor")
     )
+    auto_stop.keep_running(world.runtime)
     set_rules(cluster, Rules(enabled=True), admin)
     Action.objects.update(state="ready", is_rehearsed=True, previewed_at=world.stop.created_at)
 
@@ -92,12 +93,14 @@ ROWS = [
     Row("api:action-settings", "cluster"),
     Row("api:action-settings", "admin", method="patch", data=RULES),
     *(Row(name, "cluster") for name in ("services", "api:services")),
-    *(Row(name, "cluster", SERVICE) for name in ("service", "api:service")),
+    *(Row(name, "cluster", SERVICE) for name in ("service", "api:service", "api:service-workloads")),
     Row("services", "admin", method="post", data=DEFINITION | {"name": "shop"}, status=302),
     Row("service", "admin", SERVICE, "post", DEFINITION | {"form": "definition"}, status=302),
     Row("service", "admin", SERVICE, "post", {"form": "remove"}, status=302),
     Row("api:service", "admin", SERVICE, "put", {"workloads": ["a/b"]}),
     Row("api:service", "admin", SERVICE, "delete"),
+    Row("api:stop-notices", "admin"),
+    Row("api:keep-running", ANY_RUNTIME | {"cluster editor"}, lambda world: {"pk": world.runtime.pk}, "post"),
     Row("keep-running", "public", link),
     Row("keep-running", "public", link, "post"),
 ]

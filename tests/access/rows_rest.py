@@ -7,6 +7,7 @@ from monitoring.models import Finding, Token
 from tests.access import HIDDEN, OWN_NAMESPACE, Row
 
 CREDENTIALS = {"server": "https://127.0.0.1:1", "token": "secret"}
+PASSWORDS = {"old_password": "a guess", "new_password": "a long enough one"}
 CHECK = {"check": "limit-ratio"}
 LISTS = "clusters polls pools nodes namespaces workloads pods containers findings finding-events jobs tokens"
 
@@ -74,6 +75,7 @@ ROWS = [
     Row("api:job", "cluster", job),
     Row("api:job-cancel", "admin", job, "post"),
     Row("api:me", "user", method="patch", data={"email": "me@example.test"}),
+    Row("api:password", "user", method="put", data=PASSWORDS, status=400),  # nobody here has one
     Row("api:tokens", "user", method="post", data={"name": "ci"}),
     Row("api:token", "site", lambda world: {"pk": world.api_token.pk}, "delete"),
 ]

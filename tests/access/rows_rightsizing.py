@@ -38,7 +38,7 @@ for prefix in ("", "api:"):
         Row(f"{prefix}schedules", "admin", method="post", data=DELAY),
         *(
             Row(f"{prefix}rightsizing-export", "tenant", {"form": form})
-            for form in ("patch", "kubectl", "csv")
+            for form in ("patch", "kubectl", "undo", "csv")
         ),
         *(Row(f"{prefix}schedules-export", "cluster", {"form": form}) for form in ("patch", "csv")),
     ]

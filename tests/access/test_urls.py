@@ -1,23 +1,13 @@
 """Tries every URL as every kind of user."""
 
-import importlib
-from pathlib import Path
-from types import SimpleNamespace
-
 import pytest
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from monitoring.models import Token, User
-from tests import builders
-from tests.access import CLUSTER, HIDDEN, OWN_NAMESPACE, TENANT_USERS
-from tests.stored import member, stored_cluster, tenant
-
-MODULES = [
-    importlib.import_module(f"tests.access.{p.stem}") for p in sorted(Path(__file__).parent.glob("rows_*.py"))
-]
-ROWS = [row for module in MODULES for row in module.ROWS]
+from monitoring.models import Token
+from tests.access import CLUSTER, HIDDEN, TENANT_USERS
+from tests.access.world import ROWS, build_world
 
 
 def routes(patterns=None, namespace="", parameters=frozenset()):
@@ -30,30 +20,10 @@ def routes(patterns=None, namespace="", parameters=frozenset()):
             yield f"{namespace}{pattern.name or pattern.pattern}", own
 
 
-def manifests():
-    risky = {"cpu": "100m", "memory": "256Mi", "cpu_limit": "8", "memory_limit": "4Gi"}
-    return [
-        builders.node("node-1"),
-        builders.node("node-2"),
-        builders.deployment("web", namespace=OWN_NAMESPACE, on=["node-1", "node-2"], **risky),
-        builders.deployment(f"{HIDDEN}-api", namespace=f"{HIDDEN}-team", on=["node-1", "node-1"], **risky),
-    ]
-
-
 @pytest.fixture(scope="module")
 def world(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), transaction.atomic():
-        cluster = stored_cluster(*manifests(), name=CLUSTER)
-        own, other = tenant(cluster, OWN_NAMESPACE), tenant(cluster, f"{HIDDEN}-team")
-        users = {"site admin": User.objects.create_superuser("admin"), "outsider": member("outsider")}
-        for role in ("viewer", "editor", "admin"):
-            users[f"cluster {role}"] = member(f"cluster-{role}", cluster, role=role)
-            users[f"tenant {role}"] = member(f"tenant-{role}", cluster, role=role, of=own)
-        built = SimpleNamespace(cluster=cluster, tenant=own, other_tenant=other, users=users)
-        for module in MODULES:
-            if hasattr(module, "prepare"):
-                module.prepare(built)
-        yield built
+        yield build_world()
         transaction.set_rollback(True)
 
 

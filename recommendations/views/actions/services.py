@@ -5,7 +5,7 @@ from typing import Any, get_args
 import django_tables2 as tables
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.html import format_html
 
@@ -13,8 +13,7 @@ from monitoring.accounts.roles import audiences
 from monitoring.errors import InputError
 from monitoring.jobs.queue import find
 from monitoring.kube import wording
-from monitoring.kube.pods import Ref
-from monitoring.models import Cluster, Workload
+from monitoring.models import Cluster
 from monitoring.web import cells, columns
 from monitoring.web.access import cluster_for, require, user_of
 from monitoring.web.forms import submitted
@@ -125,15 +124,11 @@ def _change(
 
 def service_page(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
     user, shown = user_of(request), cluster_for(request, cluster, "cluster")
-    view = next((view for view in managing.services_of(user, shown) if view.name == name), None)
-    if view is None:
-        raise Http404
+    view = managing.service_named(user, shown, name)
     form = SettingsForm(view.definition, submitted(request, "definition"))
     if request.method == "POST" and (response := _change(request, shown, name, form)):
         return response
-    rows = Workload.objects.visible_to(user).filter(cluster=shown).order_by("namespace", "name")
-    fields = (*Ref._fields, "replicas", "ready_pods", "cpu_requested_m", "memory_requested_bytes", "operator")
-    members = [row for row in rows.values_list(*fields, named=True) if view.definition.covers(Ref(*row[:3]))]
+    members = managing.members_of(user, shown, view.definition)
     state = (
         "It is quiesced, and Resume restores what it had."
         if view.quiesced

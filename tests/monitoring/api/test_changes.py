@@ -112,3 +112,19 @@ def test_a_token_works_until_it_is_revoked(api, client):
     assert (listed["can_write"], secret in str(listed)) == (False, False)
     api.delete(f"me/tokens/{listed['id']}/")
     assert client.get("/api/v1/me/", headers=headers).status_code == 401
+
+
+def test_a_new_password_takes_the_old_one_and_signs_other_sessions_out(api, admin, client):
+    admin.set_password("the old one")
+    admin.save()
+    client.force_login(admin)
+
+    def change(old, new):
+        return api.put("me/password/", {"old_password": old, "new_password": new}).status_code
+
+    assert [change("a guess", "a long enough one"), change("the old one", "short")] == [400, 400]
+    assert client.get("/api/v1/me/").status_code == 200
+    assert change("the old one", "a long enough one") == 204
+    assert client.get("/api/v1/me/").status_code == 401
+    admin.refresh_from_db()
+    assert admin.check_password("a long enough one")

@@ -11,6 +11,7 @@ from recommendations.actions.rules import Rules, set_rules
 from recommendations.actions.steps import Refusal
 from recommendations.models import Action, StopNotice
 from tests import builders as b
+from tests.api_client import ApiClient
 from tests.recommendations.actions.idle import make_idle
 from tests.stored import member, run_jobs, stored_cluster
 
@@ -120,3 +121,12 @@ def test_the_link_keeps_it_running_on_a_post_even_once_the_stop_is_queued(cluste
         auto_stop.require_due(cluster, cluster.runtimes.get().ref)
     tend()
     assert len(smtp.messages) == 1
+
+
+def test_the_api_lists_a_warning_and_keeps_the_runtime_running(cluster, admin):
+    tend()
+    api = ApiClient(admin)
+    [notice] = api.results("clusters/prod/stop-notices/")
+    assert (notice["name"], notice["owner"], bool(notice["stop_at"])) == ("notebook", "ada", True)
+    assert api.post(f"runtimes/{notice['runtime']}/keep-running/").json()["kept_until"]
+    assert not is_stopped_when_the_notice_ends()

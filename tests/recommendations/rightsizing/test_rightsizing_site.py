@@ -135,6 +135,15 @@ def test_a_system_namespace_is_exported_only_by_name(admin, cluster):
     assert "deployment.apps/dns" in api.get(f"{API}export/kubectl/", {"namespace": "kube-system"}).text
 
 
+def test_the_undo_export_puts_the_present_request_back(admin, rows):
+    undo = ApiClient(admin).get(f"{API}export/undo/", {"id": rows["web"].pk}).text
+    assert ("deployment.apps/web" in undo, '"cpu":"2"' in undo.replace(" ", ""), "118m" in undo) == (
+        True,
+        True,
+        False,
+    )
+
+
 def test_one_container_as_csv(admin, rows):
     response = ApiClient(admin).get(f"{API}export/csv/", {"id": rows["web"].pk})
     (row,) = csv.DictReader(io.StringIO(b"".join(response).decode()))
