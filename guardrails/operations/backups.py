@@ -73,8 +73,9 @@ def _require_key(manifest: _Manifest, name: str) -> None:
         decrypt(manifest.key_check)
     except ExplainedError:
         raise InputError(
-            f"{name}: made under another encryption key. Set GUARDRAILS_ENCRYPTION_KEY to that key, "
-            "or pass --lost-key and enter every credential again."
+            f"{name}: made under another encryption key. Put that key in GUARDRAILS_ENCRYPTION_KEY "
+            "(embedded: in encryption.key in the data folder), or pass --lost-key and enter every "
+            "credential again."
         ) from None
 
 

@@ -16,7 +16,7 @@ from rest_framework.request import Request
 
 from monitoring.api.base import Endpoint
 from monitoring.checks.base import Severity
-from monitoring.models import Cluster, Finding, Job, User
+from monitoring.models import Cluster, Delivery, Finding, Job, User
 
 
 def _gauge(
@@ -57,6 +57,9 @@ class _Visible(Collector):
         ):
             yield _gauge(name, meaning, ["cluster"], zip(([c.name] for c in clusters), values, strict=True))
         yield from self._jobs()
+        waiting = Delivery.objects.visible_to(self.user).pending()
+        meaning = "Alerts and digests that no mail server or channel has taken yet."
+        yield _gauge("messages_waiting", meaning, [], [([], waiting.count())])
 
     def _jobs(self) -> Iterator[GaugeMetricFamily]:
         now, jobs = timezone.now(), Job.objects.visible_to(self.user)

@@ -16,6 +16,7 @@ from monitoring.alerts import coverage, trouble
 from monitoring.models import Cluster, Finding, FindingEvent, Subscription
 
 SHORTEST_CALM = timedelta(minutes=30)
+SNOOZED = 0  # below every severity, so that the finding is news again when its snooze ends
 
 
 class Told(msgspec.Struct):
@@ -76,7 +77,7 @@ def _compare(subscription: Subscription, cluster: Cluster, before: Told, standin
     known, now = before.findings or {}, {each.pk: each.severity for each in standing}
     changes.standing = standing
     changes.new = [each for each in standing if each.severity > known.get(each.pk, 0)]
-    eased = {pk: severity for pk, severity in known.items() if now.get(pk, 0) < severity}
+    eased = {pk: severity for pk, severity in known.items() if pk not in now or now[pk] < severity}
     still, changes.resolved = _settle(subscription, cluster, eased) if eased else ({}, [])
     changes.after.findings = now | still
     return changes
@@ -98,6 +99,8 @@ def _settle(
             still[pk] = eased[pk]
         elif finding.resolved_at:
             resolved.append(finding)
+        elif finding.status == "snoozed":
+            still[pk] = SNOOZED
         else:
             still[pk] = min(eased[pk], finding.severity)
     return still, sorted(resolved, key=lambda finding: (-finding.severity, finding.pk))

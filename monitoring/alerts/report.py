@@ -154,7 +154,7 @@ def _section(subscription: Subscription, changes: Changes, counts: Counts, *, in
     by_check, new_ids = Counter(each.check_name for each in subjects), {each.pk for each in new}
     steps = []
     for each in leaders:
-        finding, known = rows[each.pk], each.pk in (changes.before.findings or {})
+        finding, known = rows[each.pk], (changes.before.findings or {}).get(each.pk)
         change = "" if each.pk not in new_ids else "worse" if known else "new"
         similar = by_check[each.check_name] - 1
         steps.append(Step(_item(cluster, finding), finding.message, finding.next_step, change, similar))

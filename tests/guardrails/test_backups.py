@@ -1,6 +1,21 @@
 import json
+import subprocess
 import zipfile
+from contextlib import suppress
 
+import psycopg
+import pytest
+from django.apps import apps
+from django.core.management import CommandError, call_command
+from django.db.models import BinaryField
+
+from monitoring.alerts import channels
+from monitoring.collecting import clusters
+from monitoring.encryption import decrypt
+from monitoring.errors import ExplainedError
+from monitoring.models import Source
+from monitoring.sources.connection import from_token
+from recommendations.pricing import lists
 from tests import builders as b
 
 READ_TOKEN = "from monitoring.models import Cluster; print(Cluster.objects.get(name='live').connection.token)"
@@ -28,11 +43,15 @@ def test_an_embedded_installation_moves_to_postgresql_whole_and_changes_its_key(
     product.env |= {"DATABASE_URL": postgres, "GUARDRAILS_ENCRYPTION_KEY": "new-key"}
     assert "another encryption key" in product.run("restore", "before.zip", status=2).stderr
     product.env["GUARDRAILS_ENCRYPTION_KEY"] = f"new-key,{old_key}"
-    product.run("restore", "before.zip")
+    with (product.folder / "before.zip").open("rb") as backup:
+        subprocess.run([*product.command, "restore", "-"], input=backup.read(), env=product.env, check=True)
     product.run("backup", "after.zip")
     before = tables(product.folder / "before.zip")
     assert before["monitoring_finding.jsonl"]
     assert tables(product.folder / "after.zip") == before
+    with psycopg.connect(postgres) as database:
+        names = database.execute("SELECT tablename || '.jsonl' FROM pg_tables WHERE schemaname = 'public'")
+        assert {name for (name,) in names} - set(before) == {"django_migrations.jsonl"}
 
     product.run("reencrypt")
     product.env["GUARDRAILS_ENCRYPTION_KEY"] = "new-key"
@@ -46,3 +65,36 @@ def test_an_embedded_installation_moves_to_postgresql_whole_and_changes_its_key(
 def test_a_backup_cut_short_is_refused(product):
     (product.folder / "cut.zip").write_bytes(b"PK\x03\x04 and no more")
     assert "cut.zip: not a whole backup" in product.run("restore", "cut.zip", status=2).stderr
+
+
+def readable_secrets():
+    found = {}
+    for model in apps.get_models():
+        for field in (field for field in model._meta.fields if isinstance(field, BinaryField)):
+            for sealed in model._base_manager.values_list(field.name, flat=True):
+                with suppress(ExplainedError):
+                    found[model.__name__] = decrypt(sealed or b"")
+    return found
+
+
+def test_a_new_key_reaches_every_kind_of_secret_or_none(admin, settings, monkeypatch):
+    monkeypatch.setattr("monitoring.management.database.prepare", lambda: None)
+    settings.ENCRYPTION_KEY, url = "old", "https://127.0.0.1:1"
+    cluster = clusters.add("live", from_token(url, "token"))
+    clusters.start_connection_test(cluster.connection, by=admin)
+    Source.configure(cluster, "prometheus", {"url": url})
+    lists.subscribe("list", lists.Origin(url=url), admin)
+    settings.ENCRYPTION_KEY = "older"
+    channels.save({"name": "chat", "kind": "webhook", "url": url})
+
+    settings.ENCRYPTION_KEY = "new,old"
+    with pytest.raises(CommandError, match="because of the channel chat"):
+        call_command("reencrypt")
+    settings.ENCRYPTION_KEY = "old,older"
+    before = readable_secrets()
+    assert set(before) == {"Cluster", "JobAttachment", "Source", "PriceList", "Channel"}
+
+    settings.ENCRYPTION_KEY = "new,old,older"
+    call_command("reencrypt")
+    settings.ENCRYPTION_KEY = "new"
+    assert readable_secrets() == before

@@ -37,6 +37,11 @@ def test_the_restricted_profile_admits_every_pod(rendered, control_plane):
     assert "runAsUser" not in rendered  # OpenShift assigns one, and refuses any other
 
 
+def test_without_a_certificate_the_ingress_asks_for_the_default_one(rendered):
+    [ingress] = [o for o in yaml.safe_load_all(rendered) if o and o["kind"] == "Ingress"]
+    assert ingress["spec"]["tls"] == [{}]
+
+
 def test_it_runs_the_commands_that_compose_does(rendered):
     services = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["services"]
     local_options = ("--hostname", "--schedule")

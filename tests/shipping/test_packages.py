@@ -45,6 +45,8 @@ def test_an_installed_copy_serves_pages_and_static_files(source, product, tmp_pa
     url, _ = product.up()
 
     assert {path.parent.name for path in target.glob("*/__init__.py")} == set(PACKAGES)
+    for name, options in (("rbac.yaml", []), ("rbac-actions.yaml", ["--actions"])):
+        assert product.run("rbac", *options).stdout == (CHECKOUT / "deploy" / name).read_text()
     sign_in_page = urllib3.request("GET", url, timeout=120).data.decode()
     assert 'name="password"' in sign_in_page
     assets = re.findall(r'(?:src|href)="(/static/[^"]+)"', sign_in_page)

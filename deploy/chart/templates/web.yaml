@@ -17,10 +17,13 @@ spec:
   {{- with .Values.ingress.className }}
   ingressClassName: {{ . | quote }}
   {{- end }}
-  {{- if hasPrefix "https:" .Values.publicUrl }}
+  {{- if .Values.ingress.tlsSecret }}
   tls:
     - hosts: [{{ include "guardrails.host" . | quote }}]
       secretName: {{ .Values.ingress.tlsSecret | quote }}
+  {{- else if hasPrefix "https:" .Values.publicUrl }}
+  # The controller's own certificate. OpenShift makes no Route for a host that is named without a Secret.
+  tls: [{}]
   {{- end }}
   rules:
     - host: {{ include "guardrails.host" . | quote }}

@@ -27,10 +27,11 @@ class Command(DatabaseCommand):
     def _write(self, path: Path) -> int:
         if path.exists():
             raise InputError(f"{path}: it exists already")
-        # The name appears only once the file is whole.
-        with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
-            rows = write_backup(draft)
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, path)
+        # The name appears only once the file is whole: by renaming, as many network shares have no links.
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+                rows = write_backup(draft)
+                draft.flush()
+                os.fsync(draft.fileno())
+            os.rename(draft.name, path)
         return rows

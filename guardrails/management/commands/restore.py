@@ -1,6 +1,8 @@
+import shutil
+import sys
+import tempfile
 from argparse import ArgumentParser
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 
@@ -10,11 +12,19 @@ from monitoring.management.base import Command as BaseCommand
 from monitoring.management.database import migrate
 
 
+def _opened(path: str) -> IO[bytes]:
+    if path != "-":
+        return open(path, "rb")
+    copy = tempfile.TemporaryFile()  # noqa: SIM115  # a zip is read from its end, which a pipe can't be
+    shutil.copyfileobj(sys.stdin.buffer, copy)
+    return copy
+
+
 class Command(BaseCommand):
     help = "Load a backup into a new database, of either kind, and bring it up to this release."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument("file", metavar="FILE", help="a backup, or - for standard input")
         parser.add_argument(
             "--lost-key", action="store_true", help="restore although its credentials can't be decrypted"
         )
@@ -22,10 +32,10 @@ class Command(BaseCommand):
     def handle(self, *args: str, **options: Any) -> None:
         path = options["file"]
         try:
-            with path.open("rb") as source:
+            with _opened(path) as source:
                 if not settings.PRODUCTION:
                     settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-                rows = restore_backup(source, str(path), lost_key=options["lost_key"])
+                rows = restore_backup(source, path, lost_key=options["lost_key"])
         except OSError as error:
             raise InputError(f"{error.filename or path}: {error.strerror}") from None
         migrate()

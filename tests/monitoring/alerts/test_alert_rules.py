@@ -79,6 +79,18 @@ def test_a_snoozed_finding_is_told_when_the_snooze_ends(rule, admin, smtp, wait)
     assert subjects(smtp)[1].endswith("in shop/web (warning)")
 
 
+@pytest.mark.parametrize(("left", "told"), [(["shop/web"], "in shop/web (warning)"), ([], "1 resolved")])
+def test_a_finding_snoozed_after_its_alert_is_heard_of_again(rule, admin, smtp, wait, left, told):
+    cluster_with("shop/web")
+    tick()
+    Finding.objects.get(check_name="limit-ratio").snooze(timezone.now() + timedelta(hours=1), "Known", admin)
+    for _ in range(5):
+        wait(minutes=40)
+        tick()
+        cluster_with(*left)
+    assert [subject.endswith(told) for subject in subjects(smtp)[1:]] == [True]
+
+
 def test_rules_choose_by_cluster_and_check(rule, smtp):
     cluster_with("shop/web")
     cluster_with("shop/web", name="other")

@@ -27,6 +27,7 @@ def test_nothing_is_lost_with_the_mail_server_down_for_an_hour(rule, admin, smtp
     first = ApiClient(admin).results("deliveries/", ordering="id")[1]
     assert (first["state"], first["attempts"] > 4) == ("waiting", True)
     assert "Could not send mail" in first["error"]
+    assert "guardrails_messages_waiting 3.0" in ApiClient(admin).get("metrics/").text
 
     settings.EMAIL_PORT = smtp.port
     wait(minutes=10)
