@@ -45,10 +45,10 @@ services:
       <<: *check
       test: [CMD-SHELL, "celery -A guardrails inspect ping --timeout=10 --destination=worker@$$(hostname)"]
 
-  # Kept apart, so that ticks, minute samples and mail never wait behind a planner.
+  # Kept apart, so that minute samples, actions and mail never wait behind a planner.
   quick-worker:
     <<: *app
-    command: celery -A guardrails worker --queues=sample,act,notify --concurrency=4 --hostname=quick@%h
+    command: celery -A guardrails worker --queues=sample,act,notify --concurrency=6 --hostname=quick@%h
     healthcheck:
       <<: *check
       test: [CMD-SHELL, "celery -A guardrails inspect ping --timeout=10 --destination=quick@$$(hostname)"]
@@ -58,8 +58,8 @@ services:
     command: celery -A guardrails beat
     healthcheck:
       <<: *check
-      # A live beat rewrites its schedule file every three minutes.
-      test: [CMD-SHELL, "find . -maxdepth 1 -name 'celerybeat-schedule*' -mmin -7 | grep -q ."]
+      # A live beat touches this file at every tick.
+      test: [CMD-SHELL, "find . -maxdepth 1 -name 'celerybeat-schedule*' -mmin -2 | grep -q ."]
 
   postgres:
     image: postgres:17

@@ -68,7 +68,7 @@ class Runner(threading.Thread):
     def _start_due_jobs(self) -> None:
         kinds = job_kinds()
         busy = Counter(child.kind.queue for child in self._children.values())
-        for job in schedule.due(timezone.now()):
+        for job in schedule.rationed(schedule.due(timezone.now())):
             kind = kinds[job.kind]
             # Someone who is waiting gets a spare slot rather than a place behind the hourly work.
             if job.pk in self._children or busy[kind.queue] >= SLOTS[kind.queue] + job.awaited:

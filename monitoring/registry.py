@@ -26,6 +26,8 @@ class JobKind:
     every: timedelta | None = None  # recurs for the whole site
     # Recurs for each cluster to which this gives an interval.
     every_for: "Callable[[Cluster], timedelta | None] | None" = None
+    by_the_clock: bool = False  # once in each interval of the clock, so that one late turn delays no other
+    at_once: int | None = None  # how many may run on the whole site
     after_poll: bool = False  # queued for a cluster whenever a snapshot is published
 
 

@@ -34,7 +34,7 @@ processes:
     resources: {requests: {cpu: "1", memory: 2Gi}, limits: {memory: 4Gi}}
   quick-worker:
     replicas: 1
-    command: [celery, -A, guardrails, worker, "--queues=sample,act,notify", --concurrency=4]
+    command: [celery, -A, guardrails, worker, "--queues=sample,act,notify", --concurrency=6]
     resources: {requests: {cpu: 250m, memory: 768Mi}, limits: {memory: 2Gi}}
   beat:
     replicas: 1

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from django.conf import settings
+
 from monitoring.registry import Area, JobKind, MenuItem
 from recommendations import actions, services
 from recommendations.actions import watch
@@ -13,7 +15,14 @@ AREA = Area(
     facts={watch.RecentResizes: f"{CODE}.resizes.recent_resizes"},
     jobs=[
         JobKind(actions.PREVIEW_JOB, "Preview an action", f"{CODE}.preview.preview_job", "act"),
-        JobKind(actions.RUN_JOB, "Run an action", f"{CODE}.running.run_job", "act", timedelta(hours=6)),
+        JobKind(
+            actions.RUN_JOB,
+            "Run an action",
+            f"{CODE}.running.run_job",
+            "act",
+            timedelta(hours=6),
+            at_once=settings.ACTIONS_AT_ONCE,
+        ),
         JobKind(actions.UNCORDON_JOB, "Lift a cordon", f"{CODE}.cordons.lift_forgotten", "act"),
         # Not on `act`, where long runs could keep it waiting.
         JobKind(

@@ -17,11 +17,8 @@ def _while_polled(interval: timedelta) -> "Callable[[Cluster], timedelta | None]
 
 def _with_prometheus(cluster: "Cluster") -> timedelta | None:
     # Each turn reads the hours that have ended since the last, so most turns ask nothing.
-    return (
-        timedelta(minutes=15)
-        if cluster.polled_at and cluster.sources.filter(kind="prometheus").exists()
-        else None
-    )
+    connected = any(source.kind == "prometheus" for source in cluster.sources.all())
+    return timedelta(minutes=15) if cluster.polled_at and connected else None
 
 
 AREA = Area(
@@ -33,6 +30,7 @@ AREA = Area(
             "sample",
             deadline=timedelta(minutes=2),
             every_for=_while_polled(timedelta(minutes=1)),
+            by_the_clock=True,
         ),
         JobKind(
             "fold",

@@ -43,6 +43,6 @@ def _stalls(now: datetime) -> list[str]:
     working = {queue_of[kind] for kind in active.values_list("kind", flat=True).distinct()}
     waiting = jobs.filter(due_at__lt=since, lease=None) | jobs.filter(lease_until__lt=since)
     stalled = sorted({queue_of[kind] for kind in waiting.values_list("kind", flat=True).distinct()} - working)
-    if stalled and not working and not jobs.filter(sent_at__gt=since).exists():
-        return ["No job is being handed out: check beat, Redis and the worker of the sample queue."]
+    if stalled and not working and not waiting.exclude(sent_at=None).exists():
+        return ["No job is being handed out: check beat and Redis."]
     return [f"No worker takes the jobs of the {queue} queue." for queue in stalled]

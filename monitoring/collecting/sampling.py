@@ -1,7 +1,7 @@
 """Usage between polls: one reading of the cluster a minute. Polls import this, so it stays clear of numpy."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 from django.db import transaction
@@ -16,6 +16,8 @@ from monitoring.kube.metrics import Reading, Sample
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster
 from monitoring.usage.minute import minute_of
+
+LEAST_PATIENCE = timedelta(seconds=10)
 
 
 def record(cluster: Cluster, snapshot: Snapshot) -> None:
@@ -37,10 +39,11 @@ def record(cluster: Cluster, snapshot: Snapshot) -> None:
         cluster.usage_samples.create(minute=minute, read_at=snapshot.usage.at, nodes=nodes, packed=packed)
 
 
-def sample_job(run: Run) -> None:
+def sample_job(run: Run) -> dict[str, float]:
     cluster, now = run.cluster, timezone.now()
     polled_at, polled = cluster.polled_at, snapshots.latest(cluster)
-    sample = _read(cluster, polled, now)
+    sample = _read(cluster, polled, now, _patience(run.job.result))
+    took = timezone.now() - now
     churn = interims.advance(cluster, polled, sample)
     read = {"NodeMetrics": sample.nodes, "PodMetrics": sample.pods}
     gaps = {kind: gap for kind, gap in polled.gaps.items() if not read.get(kind)}
@@ -58,6 +61,14 @@ def sample_job(run: Run) -> None:
         # Verdicts on the previous poll's nodes and pods would reopen what a newer poll has just resolved.
         if cluster.polled_at == polled_at:
             judging.store_verdicts(cluster, verdicts, now)
+    return {"read_seconds": round(took.total_seconds(), 2)}
+
+
+def _patience(last: dict[str, float] | None) -> timedelta:
+    """A quick cluster that starts to hang is given up early, since other clusters' samples wait behind it."""
+    if last is None:  # the first sample, or the one after a failure
+        return interims.READ_TIMEOUT
+    return min(LEAST_PATIENCE + timedelta(seconds=2 * round(last["read_seconds"])), interims.READ_TIMEOUT)
 
 
 def recent_node_usage(cluster: Cluster, snapshot: Snapshot) -> RecentNodeUsage | None:
@@ -79,7 +90,7 @@ def _minute(moment: datetime) -> int:
     return int(moment.timestamp()) // 60
 
 
-def _read(cluster: Cluster, polled: Snapshot, now: datetime) -> Sample:
+def _read(cluster: Cluster, polled: Snapshot, now: datetime, timeout: timedelta) -> Sample:
     # Imported here, since each source is slow to load and a cluster needs only one.
     if cluster.origin == Cluster.Origin.DEMO:
         from monitoring.sources.demo.usage import demo_sample
@@ -88,7 +99,7 @@ def _read(cluster: Cluster, polled: Snapshot, now: datetime) -> Sample:
     from monitoring.sources.live import read_usage
 
     try:
-        return read_usage(cluster.connection, timeout=interims.READ_TIMEOUT)
+        return read_usage(cluster.connection, timeout=timeout)
     except SourceError:
         if polled.knows("PodMetrics") or polled.knows("NodeMetrics"):
             raise

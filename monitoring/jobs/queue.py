@@ -36,9 +36,9 @@ def enqueue(
     job, _ = Job.objects.get_or_create(key=key, defaults={"kind": kind, "cluster": cluster})
     row = Job.objects.filter(pk=job.pk)
     # This update holds the row, so no worker can claim it before the caller's changes are committed.
-    row.update(
-        arguments=arguments or {}, cancelled=False, **({"requested_by": by, "awaited": True} if by else {})
-    )
+    row.update(arguments=arguments or {}, cancelled=False, **({"requested_by": by} if by else {}))
+    if by:
+        row.filter(awaited=False).update(awaited=True, sent_at=None)  # sent again, to the front of its queue
     row.filter(Q(due_at=None) | Q(due_at__gt=now)).update(due_at=now)
     return row.get()
 

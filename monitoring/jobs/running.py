@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -85,6 +85,9 @@ def execute(job_id: int) -> None:
         finish(job)
     except ExplainedError as error:
         finish(job, error=explain(error))
+    except (OperationalError, InterfaceError):
+        # A restart or a full disk is no fault of the job. When its lease runs out, it is tried again.
+        logger.exception("The database failed job %s", job.key)
     except Exception as error:
         if Job.objects.filter(pk=job.pk).exists():  # else its cluster was removed while it ran
             logger.exception("Job %s failed", job.key)
@@ -172,4 +175,8 @@ def _next_turn(job: Job, *, lost: bool) -> datetime | None:
     if job.failures:
         backoff: timedelta = FIRST_RETRY * 2 ** min(job.failures - 1, 12)
         return now + min(backoff, max(interval, SLOWEST_RETRY))
-    return max((job.started_at or now) + interval, now)
+    started = job.started_at or now
+    if kind.by_the_clock:
+        past_the_mark = timedelta(seconds=started.timestamp() % interval.total_seconds())
+        interval = max(interval - past_the_mark, interval / 4)
+    return max(started + interval, now)

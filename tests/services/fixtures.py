@@ -56,8 +56,8 @@ def postgres(postgres_server):
 
 @pytest.fixture
 def redis_url():
-    with run_redis() as url:
-        yield url
+    with run_redis() as server:
+        yield server.url()
 
 
 @pytest.fixture

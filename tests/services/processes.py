@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
@@ -92,6 +93,21 @@ class Process:
         except subprocess.TimeoutExpired:
             self.kill()
 
+    def family(self):
+        """The ids of this process and its descendants, parents first."""
+        found = [self.child.pid] if self.child.poll() is None else []
+        for pid in found:
+            with suppress(OSError):  # it has just ended
+                for listed in Path(f"/proc/{pid}/task").glob("*/children"):
+                    with suppress(OSError):
+                        found += map(int, listed.read_text().split())
+        return found
+
+    def signal_all(self, number, *, spare_parent=False):
+        for pid in self.family()[spare_parent:]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
     def kill(self):
-        self.child.kill()
+        self.signal_all(signal.SIGKILL)
         self.child.wait()

@@ -1,5 +1,6 @@
 """An SMTP server that keeps what it receives."""
 
+import asyncio
 import email
 import email.policy
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ class Mailbox:
         self.url = f"smtp://{LOOPBACK}:{port}"
         self.messages = []
         self.refused = set()  # addresses to turn away, as a full mailbox would
+        self.stalls, self.stalled = False, 0  # whether to leave senders waiting, and how many have been
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.refused:
@@ -23,6 +25,9 @@ class Mailbox:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if self.stalls:
+            self.stalled += 1
+            await asyncio.Event().wait()  # until the sender goes away
         self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
         return "250 OK"
 

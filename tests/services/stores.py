@@ -7,7 +7,6 @@ import signal
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
@@ -17,10 +16,41 @@ from tests.services.processes import LOOPBACK, Process, accepts_connections, fin
 NO_DURABILITY = ("--fsync=off", "--synchronous_commit=off", "--full_page_writes=off")
 
 
-@dataclass(frozen=True)
-class Postgres:
-    port: int
+class Store:
+    """A server that can be stopped, and started again on its port."""
 
+    def __init__(self, port, *command, **options):
+        self.port, self._command, self._options = port, command, options
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        self.process = Process(*self._command, **self._options)
+        try:
+            self.process.wait_until(self.is_ready, "it took connections")
+        except Exception:
+            self.stop()
+            raise
+
+    def stop(self):
+        with self.process:
+            self.process.child.send_signal(signal.SIGINT)  # on SIGTERM, PostgreSQL waits for its clients
+
+    def is_ready(self):
+        return accepts_connections(self.port)
+
+
+class Redis(Store):
+    def url(self):
+        return f"redis://{LOOPBACK}:{self.port}/0"
+
+
+class Postgres(Store):
     def url(self, database="postgres"):
         return f"postgres://guardrails@{LOOPBACK}:{self.port}/{database}"
 
@@ -46,7 +76,7 @@ def run_postgres(*, durable=False):
         find_program(name, "apt-get install postgresql", debian_folders) for name in ("initdb", "postgres")
     )
     user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    server = Postgres(free_port())
+    port = free_port()
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
         if user:
             shutil.chown(folder, user)
@@ -59,21 +89,13 @@ def run_postgres(*, durable=False):
             "--no-sync",
         ]
         subprocess.run([*create, folder], user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        address = ("-h", LOOPBACK, "-p", server.port, "-k", folder)
+        address = ("-h", LOOPBACK, "-p", port, "-k", folder)
         options = () if durable else NO_DURABILITY
-        with Process(postgres, "-D", folder, *address, *options, user=user, cwd=folder) as process:
-            process.wait_until(server.is_ready, "it took connections")
-            try:
-                yield server
-            finally:
-                process.child.send_signal(signal.SIGINT)  # SIGTERM would wait for every client to leave
+        with Postgres(port, postgres, "-D", folder, *address, *options, user=user, cwd=folder) as server:
+            yield server
 
 
-@contextmanager
 def run_redis():
-    """Yields the server's URL."""
     program = find_program("redis-server", "apt-get install redis-server")
     port = free_port()
-    with Process(program, "--bind", LOOPBACK, "--port", port, "--save", "") as process:
-        process.wait_until(lambda: accepts_connections(port), "its port opened")
-        yield f"redis://{LOOPBACK}:{port}/0"
+    return Redis(port, program, "--bind", LOOPBACK, "--port", port, "--save", "")

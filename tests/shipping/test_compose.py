@@ -6,8 +6,8 @@ from typing import get_args
 import pytest
 
 from monitoring.registry import Queue
+from tests.services.compose import compose_config, compose_services, make_env
 from tests.services.product import CHECKOUT
-from tests.shipping.compose import compose_config, compose_services, make_env
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,6 @@
 """The production shape: the compose file's own commands, run as local processes."""
 
 import re
-import signal
-import sys
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -12,53 +9,8 @@ from playwright.sync_api import expect
 
 from tests import builders
 from tests.services.chromium import sign_in
-from tests.services.processes import LOOPBACK, free_port, wait_until
-from tests.services.product import CHECKOUT, is_healthy
-from tests.shipping.compose import compose_services, make_env
-
-LASTING = ("web", "worker", "quick-worker", "beat")
-
-
-class Deployment:
-    """Differs from Compose only in its addresses, which are all on loopback."""
-
-    def __init__(self, product, addresses):
-        self.product, self.port = product, free_port()
-        self.url = f"http://{LOOPBACK}:{self.port}"
-        self.services = compose_services(make_env(product.folder))
-        declared = self.services["web"]["environment"]
-        assert {"DATABASE_URL", "REDIS_URL"} <= declared.keys()
-        product.env |= declared | addresses
-        product.env |= {
-            "GUNICORN_CMD_ARGS": f"--bind={LOOPBACK}:{self.port}",
-            "GUARDRAILS_PUBLIC_URL": self.url,
-            "HOME": str(product.folder),
-            "PATH": f"{Path(sys.executable).parent}:{product.env['PATH']}",
-            "PYTHONPATH": str(CHECKOUT),
-        }
-
-    def up(self):
-        """Returns the first password."""
-        program, *arguments = self.services["migrate"]["command"]
-        assert program == "guardrails"
-        password = re.search(r"Password: (\S+)", self.product.run(*arguments).stdout)[1]
-        self.processes = {name: self.product.start(*self.services[name]["command"]) for name in LASTING}
-        for name, process in self.processes.items():
-            # At the end they all stop together, and workers without finishing their jobs.
-            self.product.callback(
-                process.child.send_signal, signal.SIGTERM if name == "beat" else signal.SIGQUIT
-            )
-        self.processes["web"].wait_until(lambda: is_healthy(self.port), "it was healthy")
-        return password
-
-    def unhealthy(self):
-        checks = {name: self._start_health_check(name) for name in LASTING}
-        return {name: check.output for name, check in checks.items() if check.child.wait() != 0}
-
-    def _start_health_check(self, name):
-        form, *words = self.services[name]["healthcheck"]["test"]
-        words = [word.replace("$$", "$").replace(":8000", f":{self.port}") for word in words]
-        return self.product.start(*(["sh", "-c", *words] if form == "CMD-SHELL" else words))
+from tests.services.deployment import Deployment
+from tests.services.processes import wait_until
 
 
 @pytest.fixture

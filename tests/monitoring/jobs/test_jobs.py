@@ -2,10 +2,12 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
+import redis
 from django.db import connection
 from django.utils import timezone
+from kombu import Connection
 
-from guardrails import runner
+from guardrails import beat, runner
 from monitoring.errors import SourceError
 from monitoring.jobs import queue, running, schedule
 from monitoring.models import Cluster, Job
@@ -22,12 +24,18 @@ def work(run):
     return calls.pop(0)(run)
 
 
+def _each_minute(cluster):
+    return timedelta(minutes=1) if cluster.name == "sampled" else None
+
+
 WORK = f"{__name__}.work"
 AREAS = [
     Area(
         jobs=[
             JobKind("hourly", "Hourly", WORK, "collect", every_for=lambda cluster: cluster.poll_interval),
             JobKind("plain", "Plain", WORK, "plan"),
+            JobKind("long", "Long", WORK, "act", at_once=2),
+            JobKind("minutely", "Minutely", WORK, "sample", every_for=_each_minute, by_the_clock=True),
         ]
     )
 ]
@@ -138,6 +146,59 @@ def test_the_demo_goes_last(cluster):
     demo = Cluster.objects.create(name="demo", origin="demo")
     queued = [queue.enqueue("plain", each) for each in (demo, None, cluster)]
     assert list(schedule.due(timezone.now()).filter(kind="plain")) == [*queued[1:], queued[0]]
+
+
+@pytest.mark.parametrize(("second", "wait"), [(2, 58), (40, 20), (58, 15)])
+def test_a_late_minute_does_not_shift_the_next(second, wait):
+    Cluster.objects.update(name="sampled")
+    job = running._claim(schedule.due(timezone.now()).get(kind="minutely").pk)
+    started = (timezone.now() + HOUR).replace(second=second, microsecond=0)
+    Job.objects.update(started_at=started)
+    running.finish(job)
+    job.refresh_from_db()
+    assert job.due_at == started + timedelta(seconds=wait)
+
+
+def startable(kind):
+    return list(schedule.rationed(schedule.due(timezone.now()).filter(kind=kind)))
+
+
+def test_hanging_clusters_take_turns_and_hold_up_no_other(admin):
+    Cluster.objects.bulk_create(Cluster(name=f"c{number}") for number in range(22))
+    refused, healthy, awaited, *hanging = startable("hourly")
+    now = timezone.now()
+    Job.objects.exclude(pk=healthy.pk).update(failures=1, started_at=now - HOUR, finished_at=now)
+    Job.objects.filter(pk=refused.pk).update(started_at=now)
+    queue.enqueue("hourly", awaited.cluster, by=admin)
+    assert startable("hourly") == [awaited, refused, healthy, *hanging[:2]]
+    running._claim(hanging[5].pk)
+    assert startable("hourly") == [awaited, refused, healthy, hanging[0]]
+
+
+def test_long_jobs_leave_slots_free(admin):
+    first, second, third = (queue.ask("long", None, by=admin) for _ in range(3))
+    held = running._claim(first.pk)
+    assert startable("long") == [second]
+    running.finish(held)
+    assert startable("long") == [second, third]
+
+
+def test_messages_do_not_pile_up_behind_a_backlog_and_a_lost_one_is_sent_again(cluster, admin, redis_url):
+    queue.enqueue("plain", cluster)
+    with Connection(redis_url) as broker, redis.Redis.from_url(redis_url) as client:
+
+        def waiting_after_a_tick():
+            beat.hand_out(broker)
+            return broker.default_channel.queue_declare("plan").message_count
+
+        assert waiting_after_a_tick() == 1
+        Job.objects.update(sent_at=timezone.now() - HOUR)
+        assert waiting_after_a_tick() == 1
+        client.flushall()
+        assert waiting_after_a_tick() == 1
+        assert not client.exists("plan")  # the list that workers read first
+        queue.enqueue("plain", cluster, by=admin)
+        assert (waiting_after_a_tick(), client.llen("plan")) == (2, 1)
 
 
 def test_cancel_stops_a_queued_and_a_running_job(admin):

@@ -1,0 +1,63 @@
+"""Beat hands out the due jobs itself. As a task, that would wait for a slot behind the jobs it handed out."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_args
+
+from celery import beat
+from django.db import close_old_connections
+from django.utils import timezone
+from kombu import Connection
+
+from monitoring import tasks
+from monitoring.jobs import schedule
+from monitoring.models import Job
+from monitoring.registry import Queue, job_kinds
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 1
+KILL_MARGIN_SECONDS = 15
+AWAITED, ROUTINE, PLANNING = 0, 3, 6  # on Redis, lower goes first
+
+
+class Scheduler(beat.Scheduler):  # type: ignore[misc]
+    def __init__(self, *arguments: Any, schedule_filename: str, **options: Any) -> None:
+        self._sign_of_life = Path(schedule_filename)
+        super().__init__(*arguments, **options)
+
+    def tick(self) -> float:
+        with suppress(OSError):
+            self._sign_of_life.touch()
+        try:
+            close_old_connections()
+            with self.app.connection_for_write() as broker:
+                hand_out(broker)
+        except Exception as error:  # the database or Redis is away, and the next tick tries again
+            logger.error("Jobs could not be handed out: %r", error)
+        return TICK_SECONDS
+
+
+def hand_out(broker: Connection) -> None:
+    now, kinds = timezone.now(), job_kinds()
+    channel = broker.ensure_connection(max_retries=0).default_channel
+    waiting = Job.objects.filter(lease=None, due_at__lte=now)
+    # A job that still waits when its queue is empty has lost its message. Resending by age instead would
+    # pile copies up behind a backlog.
+    empty = {name for name in get_args(Queue) if not channel.queue_declare(name).message_count}
+    drained = [name for name, kind in kinds.items() if kind.queue in empty]
+    waiting.filter(kind__in=drained).exclude(sent_at=None).update(sent_at=None)
+    for job in schedule.rationed(schedule.due(now).filter(sent_at=None)):
+        kind = kinds[job.kind]
+        seconds = kind.deadline.total_seconds()
+        if waiting.filter(pk=job.pk, sent_at=None).update(sent_at=now):  # else another beat was first
+            tasks.run.apply_async(
+                [job.pk],
+                connection=broker,
+                retry=False,
+                queue=kind.queue,
+                priority=AWAITED if job.awaited else PLANNING if kind.queue == "plan" else ROUTINE,
+                soft_time_limit=seconds,
+                time_limit=seconds + KILL_MARGIN_SECONDS,
+            )
