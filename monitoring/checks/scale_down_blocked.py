@@ -1,6 +1,5 @@
 """Underused nodes that their autoscaler is not allowed to remove."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Annotated, NamedTuple
@@ -49,9 +48,6 @@ def is_new(node: Node, now: datetime | None, minutes: int) -> bool:
 
 def blocked_nodes(observation: Observation, settings: ScaleDownSettings) -> Iterator[BlockedNode]:
     snapshot = observation.snapshot
-    budgets = defaultdict(list)
-    for budget in snapshot.budgets:
-        budgets[budget.namespace].append(budget)
     for pool in snapshot.pools:
         nodes = snapshot.nodes_by_pool.get(pool.name, [])
         if not pool.autoscaler or len(nodes) <= (pool.min_nodes or 0):
@@ -66,7 +62,7 @@ def blocked_nodes(observation: Observation, settings: ScaleDownSettings) -> Iter
             share = _requested_share(snapshot, node)
             if share is None or 100 * share >= settings.underused_percent:
                 continue
-            if blockers := list(_blockers(snapshot, node, pool.autoscaler, budgets)):
+            if blockers := list(_blockers(snapshot, node, pool.autoscaler)):
                 yield BlockedNode(node, pool.autoscaler, share, blockers)
 
 
@@ -81,16 +77,14 @@ def _requested_share(snapshot: Snapshot, node: Node) -> float | None:
     return max(shares, default=None)
 
 
-def _blockers(
-    snapshot: Snapshot, node: Node, autoscaler: str, budgets: dict[str, list[Budget]]
-) -> Iterator[Blocker]:
+def _blockers(snapshot: Snapshot, node: Node, autoscaler: str) -> Iterator[Blocker]:
     opt_out = DO_NOT_DISRUPT if autoscaler == "karpenter" else SCALE_DOWN_DISABLED
     if node.annotations.get(opt_out) == "true":
         yield Blocker(f"the node is annotated {opt_out}", f"remove the node's {opt_out} annotation")
     for pod in snapshot.pods_by_node[node.name]:
         if pod.is_daemon or pod.is_static or pod.delete_by:
             continue
-        covering = [budget for budget in budgets[pod.namespace] if budget.covers(pod.namespace, pod.labels)]
+        covering = snapshot.budgets_covering(pod.namespace, pod.labels)
         unbudgeted = not covering and snapshot.knows("PodDisruptionBudget")
         if blocker := _budget_blocker(covering) or _pod_blocker(pod, autoscaler, unbudgeted):
             yield blocker._replace(cause=f"{pod.namespace}/{pod.name} {blocker.cause}")

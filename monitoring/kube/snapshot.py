@@ -11,7 +11,7 @@ from monitoring.kube.metrics import Sample
 from monitoring.kube.nodes import Node, Pool
 from monitoring.kube.pods import Pod, Ref
 from monitoring.kube.policies import Budget, Claim, Hpa, LimitRange, Namespace, PriorityClass, Quota, Volume
-from monitoring.kube.record import Record
+from monitoring.kube.record import Labels, Record
 from monitoring.kube.resources import PODS, Resources, total
 from monitoring.kube.workloads import Workload
 
@@ -98,6 +98,24 @@ class Snapshot(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
             if not pod.finished:
                 owned.setdefault(pod.workload, []).append(pod)
         return owned
+
+    def budgets_covering(self, namespace: str, labels: Labels) -> list[Budget]:
+        if not self.budgets:
+            return []
+        index = self._budgets_by_label
+        likely = sorted(n for label in (None, *labels.items()) for n in index.get((namespace, label), ()))
+        return [self.budgets[number] for number in likely if self.budgets[number].covers(namespace, labels)]
+
+    @cached_property
+    def _budgets_by_label(self) -> dict[tuple[str, tuple[str, str] | None], list[int]]:
+        """Each is filed under the labels that one of its rules asks for, or else under None."""
+        index = defaultdict(list)
+        for number, budget in enumerate(self.budgets):
+            rules = budget.selector.requirements if budget.selector else ()
+            rule = next((rule for rule in rules if rule.operator == "In"), None)
+            for label in {(rule.key, value) for value in rule.values} if rule else [None]:
+                index[budget.namespace, label].append(number)
+        return dict(index)
 
     @cached_property
     def requested_by_node(self) -> dict[str, Resources]:

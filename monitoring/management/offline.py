@@ -21,15 +21,13 @@ READER_LEFT = 141  # what a shell reports for SIGPIPE
 
 class DumpCommand(Command):
     def run_from_argv(self, argv: list[str]) -> None:
-        # A snapshot is millions of objects with no cycles. Searching them took a seventh of a command's time.
-        gc.set_threshold(200_000)
         try:
             super().run_from_argv(argv)
         except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(READER_LEFT)
         finally:
-            gc.freeze()
+            gc.freeze()  # or the snapshot is searched for cycles at exit
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

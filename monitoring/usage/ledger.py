@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from math import ceil
 
 import numpy as np
 
@@ -17,6 +18,7 @@ CAPACITY = (Field.CPU_ALLOCATABLE, Field.MEMORY_ALLOCATABLE, Field.GPU_ALLOCATAB
 _REQUEST_PEAKS = (Field.CPU_REQUEST_PEAK, Field.MEMORY_REQUEST_PEAK, Field.GPU_REQUEST_PEAK)
 
 NOWHERE = -1  # the number of a node that is not known
+_READINGS_AT_ONCE = 1_000_000  # folding takes about 200 bytes for each
 
 
 class Ledger:
@@ -40,7 +42,9 @@ class Ledger:
 
     def add_containers(self, numbers: Integers, steps: Integers, figures: Figures) -> None:
         """One entry per replica and step. Every call names the same fields."""
-        self._containers.append((numbers, steps, figures))
+        # Usage stays exact, since its peaks must not be rounded down. The rest is stored as 32 bits anyway.
+        small = {f: v if f in USAGE or f.is_peak else v.astype(np.float32) for f, v in figures.items()}
+        self._containers.append((numbers.astype(np.int32), steps.astype(np.int32), small))
 
     def add_totals(self, numbers: Integers, steps: Integers, figures: Figures) -> None:
         """Adds to the sums of workloads or nodes. The levels above them are derived."""
@@ -53,12 +57,12 @@ class Ledger:
 
     def fold_containers(self) -> None:
         """Frees their readings. Call it only when the containers added so far are complete."""
-        if not self._containers:
-            return
-        numbers, steps, figures = zip(*self._containers, strict=True)
-        self._containers = []
-        columns = {field: np.concatenate([part[field] for part in figures]) for field in figures[0]}
-        self._fold(list(self._numbers), np.concatenate(numbers), np.concatenate(steps), columns, True)
+        added, self._containers, series = self._containers, [], list(self._numbers)
+        turns = ceil(sum(len(numbers) for numbers, _, _ in added) / _READINGS_AT_ONCE)
+        for turn in range(turns):
+            numbers, steps, figures = zip(*(_share(*part, turn, turns) for part in added), strict=True)
+            columns = {field: np.concatenate([part[field] for part in figures]) for field in figures[0]}
+            self._fold(series, np.concatenate(numbers), np.concatenate(steps), columns, True)
 
     def rollups(self) -> dict[Series, Days]:
         self.fold_containers()
@@ -134,6 +138,14 @@ class Ledger:
             first, second = (by_workload, by_node) if field in REQUESTS else (by_node, by_workload)
             sums[cluster] = np.where(np.isnan(first), second, first)
         return np.ix_(np.array(pools, np.int64), incomplete.nonzero()[0])
+
+
+def _share(
+    numbers: Integers, steps: Integers, figures: Figures, turn: int, turns: int
+) -> tuple[Integers, Integers, Figures]:
+    """All the readings of one series in so many."""
+    chosen = np.flatnonzero(numbers % turns == turn) if turns > 1 else slice(None)
+    return numbers[chosen], steps[chosen], {field: values[chosen] for field, values in figures.items()}
 
 
 def _numbered(numbers: dict[Series, int], series: Iterable[Series]) -> Integers:

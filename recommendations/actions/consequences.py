@@ -35,7 +35,7 @@ def undone_by_hpa(snapshot: Snapshot, workload: Workload, replicas: int) -> tupl
 
 def budgets_of(snapshot: Snapshot, workload: Workload) -> list[Budget]:
     labels = workload.template.labels if workload.template else {}
-    return [budget for budget in snapshot.budgets if budget.covers(workload.ref.namespace, labels)]
+    return snapshot.budgets_covering(workload.ref.namespace, labels)
 
 
 def pods_that(verb: str, pods: int) -> tuple[str, ...]:

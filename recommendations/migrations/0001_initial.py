@@ -296,6 +296,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="CheckedWindow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("variant", models.CharField(max_length=16)),
+                ("inputs", models.CharField(max_length=64)),
+                ("packed", models.BinaryField()),
+                (
+                    "scenario",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="windows",
+                        to="recommendations.scenario",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="SchedulingSettings",
             fields=[
                 (
@@ -612,6 +635,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="hourlyplan",
             constraint=models.UniqueConstraint(fields=("scenario", "hour"), name="hourly_plan_hour"),
+        ),
+        migrations.AddConstraint(
+            model_name="checkedwindow",
+            constraint=models.UniqueConstraint(fields=("scenario", "variant"), name="checked_window_variant"),
         ),
         migrations.AddConstraint(
             model_name="service",

@@ -2,7 +2,7 @@ from recommendations.models.actions import Action, ActionSettings, ActionStep, A
 from recommendations.models.layout import Layout
 from recommendations.models.price_list import ClusterPrices, PriceList
 from recommendations.models.recommendation import Recommendation
-from recommendations.models.scenario import HourlyPlan, Scenario, SizePreset
+from recommendations.models.scenario import CheckedWindow, HourlyPlan, Scenario, SizePreset
 from recommendations.models.scheduling_settings import SchedulingSettings
 from recommendations.models.sizing_profile import SizingProfile
 from recommendations.models.tenants import Statement, StatementLine, TenantReport
@@ -12,6 +12,7 @@ __all__ = [
     "ActionSettings",
     "ActionStep",
     "AuditEntry",
+    "CheckedWindow",
     "ClusterPrices",
     "HourlyPlan",
     "Layout",

@@ -41,7 +41,7 @@ class HourlyPlan(models.Model):
     payload = models.JSONField()  # `Rightscaling`
     # The plan after right-sizing, once this hour has been the one shown.
     rightsized_inputs = models.CharField(max_length=64, default="")
-    rightsized = models.JSONField(null=True)  # `Plan`
+    rightsized = models.JSONField(null=True)  # `Rightscaling`
 
     class Meta:
         ordering = ["hour"]
@@ -49,6 +49,21 @@ class HourlyPlan(models.Model):
 
     def __str__(self) -> str:
         return f"plan of scenario {self.scenario_id} at {self.hour}"
+
+
+class CheckedWindow(models.Model):
+    """The snapshots that a scenario's shown plan is known to hold."""
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="windows", db_index=False)
+    variant = models.CharField(max_length=16)
+    inputs = models.CharField(max_length=64)  # a digest of the plan's groups, terms and prices
+    packed = models.BinaryField()  # `Checked`
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scenario", "variant"], name="checked_window_variant")]
+
+    def __str__(self) -> str:
+        return f"{self.variant} window of scenario {self.scenario_id}"
 
 
 class SizePreset(models.Model):

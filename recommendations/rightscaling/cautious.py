@@ -1,9 +1,10 @@
 """Of the plans of a window, the one that saves least, grown until it holds the window's other snapshots."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import partial
+from typing import Literal
 
 import msgspec
 from django.db.models import F, QuerySet
@@ -18,6 +19,8 @@ from monitoring.models import StoredSnapshot
 from recommendations.models import HourlyPlan, Scenario
 from recommendations.planners.rightscale.drafting import Progress
 from recommendations.planners.rightscale.plan import NoPlanError, Plan, Rightscaling
+from recommendations.planners.rightscale.planner import silent
+from recommendations.planners.rightscale.window import Checked, WindowCheck
 from recommendations.planners.rightsize.resizing import resized_snapshot
 from recommendations.rightscaling import DEFAULT
 from recommendations.rightscaling.planning import Planning, digest, stage
@@ -26,7 +29,8 @@ from recommendations.rightsizing.advised import advised_sizes
 
 # Work is budgeted in pods, summed over snapshots, so that the same input gives the same plan.
 PODS_CHECKED = 400_000
-FEWEST_CHECKED, MOST_CHECKED = 24, 168
+FEWEST_CHECKED, MOST_CHECKED = 7, 168
+SHARE_CHECKED_RIGHTSIZED = 1 / 14  # its sizes change every hour, so no check of it lasts
 PODS_CAUGHT_UP = 800
 MOST_CAUGHT_UP = 3
 _AFTER_RIGHTSIZING = "After right-sizing"
@@ -57,7 +61,7 @@ class CautiousPlanner:
         comparable = self.scenario.plans.filter(fixed_nodes=newest.fixed_nodes, hour__in=list(self.times))
         chosen, snapshot = self._least_saving(comparable)
         made = msgspec.convert(chosen.payload, Rightscaling)
-        main = self._hold(made.plan, self._window(), 0.45)
+        main = self._hold_window("requests", made.plan, stage(self.run, 0.45, 0.55))
         plans: dict[Variant, Plan] = {
             "requests": _with_shortage(main, msgspec.convert(newest.payload, Rightscaling).plan),
             **self._other_variants(chosen, made, snapshot, main),
@@ -78,7 +82,7 @@ class CautiousPlanner:
             return kept
         inputs = planning.inputs(snapshot)
         alike = self.scenario.plans.filter(inputs=inputs).values_list("payload", flat=True).first()
-        made = msgspec.convert(alike, Rightscaling) if alike else planning.plan(snapshot, progress)
+        made = _read(alike) or planning.plan(snapshot, progress, self._earlier("payload"))
         fixed = {pool.name: pool.current_types for pool in made.plan.pools if not pool.autoscaled}
         fields = {
             "taken_at": at,
@@ -92,6 +96,10 @@ class CautiousPlanner:
         }
         self.run.confirm()
         return self.scenario.plans.update_or_create(hour=hour, defaults=fields)[0]
+
+    def _earlier(self, variant: Literal["payload", "rightsized"]) -> Rightscaling | None:
+        made = self.scenario.plans.filter(prices=self.planning.prices, **{f"{variant}__isnull": False})
+        return _read(made.values_list(variant, flat=True).last())
 
     def _catch_up(self) -> None:
         """A small cluster's own scenario also plans a few earlier snapshots that have no plan yet."""
@@ -115,10 +123,9 @@ class CautiousPlanner:
                 return self._plan_for(self.times[row.hour], snapshot, progress), snapshot
         raise ExplainedError("The last poll could not see every node and pod")
 
-    @cached_property
-    def _checked(self) -> list[datetime]:
+    def _to_check(self, share: float = 1) -> list[datetime]:
         """Every snapshot, or for a large cluster that of the dearest plan in each slice of the window."""
-        slices = min(MOST_CHECKED, max(FEWEST_CHECKED, PODS_CHECKED // self.pods))
+        slices = max(FEWEST_CHECKED, round(share * min(MOST_CHECKED, PODS_CHECKED // self.pods)))
         if len(self.times) <= slices:
             return list(self.times.values())
         costs = dict(self.scenario.plans.values_list("hour", "hourly_cost"))
@@ -126,14 +133,36 @@ class CautiousPlanner:
         dearest = {(hour_of(self.end) - hour) * slices // self.span: self.times[hour] for hour in by_cost}
         return sorted({*dearest.values(), self.end})
 
-    def _window(self) -> Iterator[Snapshot]:
-        opened = map(self._open, self._checked)
-        return (at_its_busiest(self.cluster, snapshot) for snapshot in opened if snapshot)
+    def _add(
+        self,
+        check: WindowCheck,
+        times: Sequence[datetime],
+        progress: Progress,
+        changed: Callable[[Snapshot], Snapshot] = lambda snapshot: snapshot,
+    ) -> None:
+        for number, at in enumerate(times):
+            progress(number / len(times), "Checking the plan against the window's snapshots")
+            if snapshot := self._open(at):
+                check.add(
+                    at.isoformat(), self.planning.whole(changed(at_its_busiest(self.cluster, snapshot)))
+                )
 
-    def _hold(self, plan: Plan, window: Iterator[Snapshot], start: float, title: str = "") -> Plan:
-        return self.planning.hold(
-            plan, window, len(self._checked), stage(self.run, start, start + 0.1, title)
+    def _hold_window(self, variant: Variant, plan: Plan, progress: Progress) -> Plan:
+        """Snapshots that the same groups held last time are not checked again."""
+        *past, newest = self._to_check()
+        inputs = digest([self.planning.terms, self.planning.prices, plan.groups, plan.dedicated])
+        kept = self.scenario.windows.filter(variant=variant, inputs=inputs).first()
+        checked = kept and msgspec.msgpack.decode(kept.packed, type=Checked).only(
+            {at.isoformat() for at in past}
         )
+        check = self.planning.window_check(plan, checked)
+        self._add(check, [at for at in past if at.isoformat() not in check.checked.moments], progress)
+        # The newest is never kept: its busiest minute may be yet to come.
+        fields = {"inputs": inputs, "packed": msgspec.msgpack.encode(check.checked)}
+        self.run.confirm()
+        self.scenario.windows.update_or_create(variant=variant, defaults=fields)
+        self._add(check, [newest], silent)
+        return check.plan()
 
     def _other_variants(
         self, chosen: HourlyPlan, made: Rightscaling, snapshot: Snapshot, main: Plan
@@ -142,24 +171,33 @@ class CautiousPlanner:
         plans: dict[Variant, Plan] = {}
         with suppress(NoPlanError):
             if made.dedicated:
-                dedicated = self._hold(made.dedicated, self._window(), 0.55, "With dedicated groups")
+                progress = stage(self.run, 0.55, 0.65, "With dedicated groups")
+                dedicated = self._hold_window("dedicated", made.dedicated, progress)
                 if dedicated.hourly_cost < main.hourly_cost:
                     plans["dedicated"] = dedicated
         with suppress(NoPlanError):
             if sizes := advised_sizes(self.cluster):
-                plan = self._rightsized(chosen, resized_snapshot(snapshot, sizes))
-                window = (resized_snapshot(other, sizes) for other in self._window())
-                plans["rightsized"] = self._hold(plan, window, 0.9, _AFTER_RIGHTSIZING)
+                resized = partial(resized_snapshot, sizes=sizes)
+                check = self.planning.window_check(self._rightsized(chosen, resized(snapshot)), None)
+                progress = stage(self.run, 0.9, 1, _AFTER_RIGHTSIZING)
+                self._add(check, self._to_check(SHARE_CHECKED_RIGHTSIZED), progress, resized)
+                plans["rightsized"] = check.plan()
         return plans
 
     def _rightsized(self, chosen: HourlyPlan, resized: Snapshot) -> Plan:
         inputs, plans = self.planning.inputs(resized), self.scenario.plans
         if alike := plans.filter(rightsized_inputs=inputs).values_list("rightsized", flat=True).first():
-            return msgspec.convert(alike, Plan)
-        plan = self.planning.plan(resized, stage(self.run, 0.65, 0.9, _AFTER_RIGHTSIZING)).plan
+            return msgspec.convert(alike, Rightscaling).plan
+        earlier = _read(chosen.rightsized) or self._earlier("rightsized")
+        made = self.planning.plan(resized, stage(self.run, 0.65, 0.9, _AFTER_RIGHTSIZING), earlier)
+        made = replace(made, dedicated=None)  # which this variant never shows
         self.run.confirm()
-        plans.filter(pk=chosen.pk).update(rightsized_inputs=inputs, rightsized=msgspec.to_builtins(plan))
-        return plan
+        plans.filter(pk=chosen.pk).update(rightsized_inputs=inputs, rightsized=msgspec.to_builtins(made))
+        return made.plan
+
+
+def _read(stored: object) -> Rightscaling | None:
+    return msgspec.convert(stored, Rightscaling) if stored else None
 
 
 def _with_shortage(cautious: Plan, newest: Plan) -> Plan:

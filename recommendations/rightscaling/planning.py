@@ -1,8 +1,7 @@
 """The pure planner, given a cluster's prices, rates and policies."""
 
 import hashlib
-from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 import msgspec
 from msgspec.structs import replace
@@ -18,7 +17,7 @@ from recommendations.planners.rightscale.drafting import Progress
 from recommendations.planners.rightscale.patches import workload_patches
 from recommendations.planners.rightscale.plan import Plan, Rightscaling
 from recommendations.planners.rightscale.planner import plan_additions, plan_cluster
-from recommendations.planners.rightscale.window import hold_over_window
+from recommendations.planners.rightscale.window import Checked, WindowCheck
 from recommendations.prices.catalog import Catalog
 from recommendations.prices.estimates import DEFAULT_RATES, Rates
 from recommendations.pricing.lists import list_of, named_list
@@ -70,7 +69,7 @@ class Planning:
         )
         return replace(manifests, workloads=(*manifests.workloads, *sized))
 
-    def _whole(self, snapshot: Snapshot | None) -> Snapshot:
+    def whole(self, snapshot: Snapshot | None) -> Snapshot:
         if snapshot and not self.setup.additions:
             return snapshot
         return with_additions(snapshot, self._added, self.setup.options)
@@ -96,30 +95,33 @@ class Planning:
         )
         return digest([self.terms, self.prices, still])
 
-    def plan(self, snapshot: Snapshot | None, progress: Progress) -> Rightscaling:
-        catalog, options, rates, policies = self._catalog, self.setup.options, self.rates, self.policies
-        if snapshot and not self.setup.additions:
-            return plan_cluster(snapshot, catalog, options, rates=rates, policies=policies, progress=progress)
-        return plan_additions(
-            self._added, snapshot, catalog, options, rates=rates, policies=policies, progress=progress
+    def plan(
+        self, snapshot: Snapshot | None, progress: Progress, earlier: Rightscaling | None = None
+    ) -> Rightscaling:
+        planner = (
+            partial(plan_cluster, snapshot)
+            if snapshot and not self.setup.additions
+            else partial(plan_additions, self._added, snapshot)
         )
-
-    def hold(self, plan: Plan, snapshots: Iterable[Snapshot], expected: int, progress: Progress) -> Plan:
-        return hold_over_window(
-            plan,
-            map(self._whole, snapshots),
+        return planner(
             self._catalog,
             self.setup.options,
             rates=self.rates,
             policies=self.policies,
             progress=progress,
-            expected=expected,
+            earlier=earlier,
+        )
+
+    def window_check(self, plan: Plan, checked: Checked | None) -> WindowCheck:
+        options = self.setup.options
+        return WindowCheck(
+            plan, self._catalog, options, rates=self.rates, policies=self.policies, checked=checked
         )
 
     def outcome(
         self, plans: dict[Variant, Plan], latest: Snapshot | None, window: Window | None = None
     ) -> Outcome:
-        whole = self._whole(latest)
+        whole = self.whole(latest)
         priced_by = self.price_list if self.prices else None
         return Outcome(
             results={

@@ -1,8 +1,6 @@
 """Plans after each poll, from stored history alone."""
 
-import gc
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -38,17 +36,6 @@ _RESULT = (
 _DELETE_BATCH = 500
 
 
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """Planning makes a million objects and no cycles, so looking for cycles only costs time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_without_cycle_collection()
 def rightsize_job(run: Run) -> dict[str, int]:
     cluster = run.cluster
     snapshot = snapshots.latest(cluster)

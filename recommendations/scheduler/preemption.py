@@ -37,12 +37,16 @@ def preemptions(run: Run, pod: int) -> list[Preemption]:
     for node in nodes:
         if option := _fewest_victims(trial, pod, node):
             options.append(option)
-            if len(options) >= max(_FEWEST_CANDIDATES, len(nodes) // 10) and not option.violations:
+            if len(options) >= most_candidates(len(nodes)) and not option.violations:
                 break
     by_harm = demand.policy(pod).like_kube_scheduler
     costs = [_harm(run, option) if by_harm else (-option.score, *_harm(run, option)) for option in options]
     least = min(costs, default=None)
     return [option for option, cost in zip(options, costs, strict=True) if cost == least]
+
+
+def most_candidates(nodes: int) -> int:
+    return min(nodes, max(_FEWEST_CANDIDATES, nodes // 10))
 
 
 def _started(pod: Pod) -> float:
@@ -82,15 +86,15 @@ def _fewest_victims(run: Run, pod: int, node: int) -> Preemption | None:
 
 def _beyond_budget(run: Run, pods: list[int]) -> set[int]:
     """The pods whose eviction, in this order, a budget would no longer allow."""
-    spent: Counter[int] = Counter()
+    spent: Counter[tuple[str, str]] = Counter()
     beyond = set()
     for index in pods:
         pod = run.demand.pods[index]
-        for number, budget in enumerate(run.demand.snapshot.budgets):
+        for budget in run.demand.snapshot.budgets_covering(pod.namespace, pod.labels):
             # Unlike the eviction API, the scheduler takes an empty selector to cover nothing.
-            if budget.covers(pod.namespace, pod.labels) and budget.selector and budget.selector.requirements:
-                spent[number] += 1
-                if spent[number] > (budget.disruptions_allowed or 0):
+            if budget.selector and budget.selector.requirements:
+                spent[budget.namespace, budget.name] += 1
+                if spent[budget.namespace, budget.name] > (budget.disruptions_allowed or 0):
                     beyond.add(index)
     return beyond
 

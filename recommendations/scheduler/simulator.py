@@ -1,6 +1,7 @@
 """The simulator: compile pods into a `Demand`, pair it with nodes, and start as many runs as needed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -120,10 +121,15 @@ class Run:
     def copy(self, seed: int | None = None) -> "Run":
         """An independent run from here on. A seed gives it its own tie-breaks and start of the search."""
         state = layout.State._make(array.copy() for array in self.state)
+        run = Run(self.simulator, state, self.terminating)
         if seed is not None:
-            state.random[:] = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-            state.search_start[:] = int(state.random[0]) % max(1, len(state.closed))
-        return Run(self.simulator, state, self.terminating)
+            run.reseed(seed)
+        return run
+
+    def reseed(self, seed: int) -> None:
+        state = self.state
+        state.random[:] = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+        state.search_start[:] = int(state.random[0]) % max(1, len(state.closed))
 
     def free(self, resource: str) -> Ints:
         """Allocatable less requested on each node, for one of `demand.resources`."""
@@ -222,6 +228,19 @@ class Run:
         self.close(nodes, layout.LOST)
         if self.demand.rules.minding_taints:
             self.hide_from_spread(np.zeros(len(self.state.closed), np.bool_))
+
+    @contextmanager
+    def without(self, nodes: list[int], pods: list[int]) -> Iterator[None]:
+        """Loses nodes and the pods on them for a while, which costs less than a copy of a large cluster."""
+        arrays, closed, hosts = self._arrays, self.state.closed[nodes], self.node_of[pods]
+        terminating = self.terminating.intersection(pods)
+        self.remove(pods)
+        self.lose(nodes)
+        yield
+        self._arrays, self.state.closed[nodes] = arrays, closed
+        self.bind(pods, hosts)
+        for pod in terminating:
+            self.terminate(pod)
 
     def close(self, nodes: Indices, why: int = layout.CORDONED) -> None:
         """Refuse new pods on these nodes; `layout.ACCEPTED` opens them again."""

@@ -63,8 +63,8 @@ class _Trials:
         pool = self._snapshot.nodes[nodes[0]].pool if kind == "Node" else ""
         rng = np.random.default_rng(0)
         orders = [demand.by_priority(rng.permutation(displaced).tolist()) for _ in range(ORDERS)]
-        runs = [_without(self._present.copy(seed), nodes, held) for seed in range(ORDERS)]
-        left = [run.schedule(order).tolist() for run, order in zip(runs, orders, strict=True)]
+        with self._present.without(nodes, held):
+            left = [self._left_over(order, seed) for seed, order in enumerate(orders)]
         worst = max(range(ORDERS), key=lambda number: len(left[number]))
         unsure = len(displaced) < len(restarted)
         if not left[worst]:
@@ -74,8 +74,17 @@ class _Trials:
         verdict: LossVerdict = "tied" if tied else "unknown" if unsure else "after-scale-up"
         if not all(added.automatic for added in extra) or not (extra or tied or self._autoscales(nodes)):
             verdict = "short"
-        stranded = _by_workload(runs[worst], left[worst], tied={demand.pods[i].workload for i in tied})
+        run = _without(self._present.copy(worst), nodes, held)
+        run.schedule(orders[worst])
+        stranded = _by_workload(run, left[worst], tied={demand.pods[i].workload for i in tied})
         return Loss(kind, name, pool, verdict, *counts, stranded, extra)
+
+    def _left_over(self, order: list[int], seed: int) -> list[int]:
+        run = self._present
+        run.reseed(seed)
+        left: list[int] = run.schedule(order).tolist()
+        run.remove(sorted({*order} - {*left}))
+        return left
 
     def _autoscales(self, nodes: list[int]) -> bool:
         return all(self._growth.room[self._snapshot.nodes[node].pool] for node in nodes)

@@ -15,10 +15,10 @@ from recommendations.planners.partitions.scheme import Partition
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.kernel.layout import NOWHERE
 from recommendations.scheduler.policies import Policies
-from recommendations.scheduler.preemption import preemptions
+from recommendations.scheduler.preemption import most_candidates, preemptions
 from recommendations.scheduler.simulator import Run, Simulator
 
-_MOST_NODES_TRIED = 5000  # by all of a partition's preemptions, each of which tries up to a hundred
+_MOST_NODES_TRIED = 5000  # by all of a partition's preemptions
 _PODS_PER_NODE = 4  # how finely the unused part of a share is asked for
 
 
@@ -87,7 +87,7 @@ class Lender:
         owners = [pod for pod in waiting if self._asks[pod] == partition.name]
         owners += self._returning[partition.name]
         left = returned.schedule(owners).tolist()
-        most = _MOST_NODES_TRIED // min(100, len(self._ledger.nodes[partition.name]))
+        most = _MOST_NODES_TRIED // most_candidates(len(self._ledger.nodes[partition.name]))
         preempted = self._take_back(returned, left[:most], partition)
         back = held_by(demand.pods[pod] for pod in owners if returned.node_of[pod] != NOWHERE)
         return replace(gain, returning=back, complete=len(left) <= most), preempted

@@ -1,6 +1,6 @@
 """Which pods may be evicted at all, and why the others stay."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from datetime import timedelta
 
 from monitoring.checks.runtimes import find_runtimes
@@ -109,16 +109,12 @@ class Budgets:
     """What each budget allows now. It allows as much again once the replacements are Ready."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._by_namespace: dict[str, list[Budget]] = defaultdict(list)
-        for budget in snapshot.budgets:
-            self._by_namespace[budget.namespace].append(budget)
+        self._snapshot = snapshot
         self._spent: Counter[tuple[str, str]] = Counter()
         self.refilling = False  # whether a move may wait for an earlier one to give the allowance back
 
     def _covering(self, pod: Pod) -> list[Budget]:
-        return [
-            budget for budget in self._by_namespace[pod.namespace] if budget.covers(pod.namespace, pod.labels)
-        ]
+        return self._snapshot.budgets_covering(pod.namespace, pod.labels)
 
     def why_it_stays(self, pod: Pod) -> str:
         match self._covering(pod):

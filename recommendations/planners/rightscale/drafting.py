@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from monitoring.kube.pods import Pod, Ref
 from recommendations.planners.rightscale.checking import ClusterCheck, Home, Outcome
 from recommendations.planners.rightscale.dedication import Dedication
+from recommendations.planners.rightscale.earlier import lead_for
 from recommendations.planners.rightscale.exports import dns_label
 from recommendations.planners.rightscale.fleet import NodeStock, dedicate
 from recommendations.planners.rightscale.inventory import Inventory
@@ -18,7 +19,7 @@ from recommendations.planners.rightscale.market import Market, open_market
 from recommendations.planners.rightscale.options import Options
 from recommendations.planners.rightscale.parts import Mix, Part, as_mix
 from recommendations.planners.rightscale.patches import can_patch
-from recommendations.planners.rightscale.plan import Group, NoPlanError
+from recommendations.planners.rightscale.plan import Group, NoPlanError, Rightscaling
 from recommendations.planners.rightscale.search import Search, grown
 from recommendations.planners.rightscale.sections import Section
 from recommendations.planners.rightscale.trials import Effort
@@ -59,7 +60,7 @@ class Drafter:
         return self._markets[section.key] if section.pods else None
 
     def draft(
-        self, progress: Progress, sections: Sequence[Section]
+        self, progress: Progress, sections: Sequence[Section], earlier: Rightscaling | None = None
     ) -> tuple[dict[str, Draft], dict[str, Draft]]:
         """By section: the groups that need no patches, and those with dedicated ones where that pays."""
         markets = {section.key: market for section in sections if (market := self.market(section))}
@@ -74,14 +75,22 @@ class Drafter:
             search, share = self._searches[key], weight / sum(weights.values())
             step = f"Searching for the nodes of pool {self.sections[key].model.pool}"
             self.announce(progress, step, done, share, share * effort)
-            split = self._dedicated(search, share * effort)
-            # A plan without patches that is far behind won't be shown, so it isn't worth improving.
-            if not (split and self.options.dedicate and split.cost * _WASTEFUL < self._plain(search).cost):
-                search.improve(share * effort)
+            split = self._search(search, share * effort, earlier)
             plain[key], done = self._plain(search), done + share
             if split and split.cost < _WORTH_PATCHING * plain[key].cost:
                 dedicated[key] = split
         return plain, dedicated
+
+    def _search(self, search: Search, effort: float, earlier: Rightscaling | None) -> Draft | None:
+        """Improves the search's mix, and returns dedicated groups if there are any to be had."""
+        lead = earlier and lead_for(search.part.market, self.inventory, earlier.plan)
+        if earlier and lead and search.resume(lead, effort):
+            return self._dedicated(search, effort) if earlier.dedicated else None
+        split = self._dedicated(search, effort)
+        # A plan without patches that is far behind won't be shown, so it isn't worth improving.
+        if not (split and self.options.dedicate and split.cost * _WASTEFUL < self._plain(search).cost):
+            search.improve(effort)
+        return split
 
     def announce(self, progress: Progress, step: str, done: float, share: float, effort: float) -> None:
         """Report a step now and as it goes. It is `share` of the whole, and should take about `effort`."""

@@ -160,7 +160,7 @@ class Part:
 
     def holds(self, mix: Mix, orders: int) -> bool:
         """Whether so many arrival orders leave pods over no more often than is tolerated."""
-        if mix in self._rejected or not self._could_hold(mix):
+        if mix in self._rejected or not self.could_hold(mix):
             self._rejected.add(mix)
             return False
         failures = self._failures.setdefault(mix, {})
@@ -189,7 +189,7 @@ class Part:
         """How badly a tried mix did. It grows with both the orders that failed and the pods left over."""
         return self._risks.get(mix, inf if mix in self._rejected else 0.0)
 
-    def _could_hold(self, mix: Mix) -> bool:
+    def could_hold(self, mix: Mix) -> bool:
         if not self.has_enough(mix):
             return False
         offers, counts = zip(*self.base, *mix, strict=True)

@@ -116,3 +116,4 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 class Rightscaling(msgspec.Struct, frozen=True):
     plan: Plan  # has dedicated groups only if the options ask for them
     dedicated: Plan | None = None  # otherwise, a much cheaper second plan that has some
+    resumed: int = 0  # how many plans in a row, up to this one, took up the one before

@@ -22,6 +22,7 @@ from recommendations.scheduler.policies import DEFAULT_POLICIES, Policies
 
 TIME_LIMIT = timedelta(minutes=10)  # of the search; the final check always runs
 _WORTH_A_SECOND_PLAN = 0.9  # of the first one's cost
+MOST_RESUMED = 23  # then a whole search follows, so that small slips don't add up
 
 
 def silent(done: float, step: str) -> None:
@@ -37,12 +38,18 @@ def plan_cluster(
     policies: Policies = DEFAULT_POLICIES,
     progress: Progress = silent,
     time_limit: timedelta = TIME_LIMIT,
+    earlier: Rightscaling | None = None,
 ) -> Rightscaling:
-    """Raises NoPlanError if nothing on offer can run the pods. `progress` may raise to cancel."""
+    """Raises NoPlanError if nothing on offer can run the pods. `progress` may raise to cancel.
+
+    An `earlier` answer, for the same options and prices, shortens the search but not the final check.
+    """
+    if earlier and (options.dedicate or earlier.resumed >= MOST_RESUMED):
+        earlier = None
     effort = Effort(time.monotonic() + time_limit.total_seconds())
     drafter = new_drafter(snapshot, catalog, options, rates, policies, effort)
     plain, dedicated = drafter.draft(
-        lambda done, step: progress(0.7 * done, step), drafter.inventory.sections
+        lambda done, step: progress(0.7 * done, step), drafter.inventory.sections, earlier
     )
     second, check = None, 2 * ORDERS * run_effort(len(snapshot.pods), len(snapshot.nodes))
     saved = sum(plain[key].cost - draft.cost for key, draft in dedicated.items())
@@ -58,7 +65,8 @@ def plan_cluster(
         return Rightscaling(second)
     drafter.announce(progress, "Checking the plan in random arrival orders", 0.8, 0.2, check)
     first = write_up(drafter, *drafter.settle(plain), rates)
-    return Rightscaling(first, second if second and second.hourly_cost < first.hourly_cost else None)
+    cheaper = second if second and second.hourly_cost < first.hourly_cost else None
+    return Rightscaling(first, cheaper, earlier.resumed + 1 if earlier else 0)
 
 
 def plan_additions(
@@ -70,10 +78,13 @@ def plan_additions(
     rates: Rates = DEFAULT_RATES,
     policies: Policies = DEFAULT_POLICIES,
     progress: Progress = silent,
+    earlier: Rightscaling | None = None,
 ) -> Rightscaling:
     """Nodes for the manifests' workloads, and for those of the cluster that they join, if there is one."""
     snapshot = with_additions(cluster, manifests, options)
-    result = plan_cluster(snapshot, catalog, options, rates=rates, policies=policies, progress=progress)
+    result = plan_cluster(
+        snapshot, catalog, options, rates=rates, policies=policies, progress=progress, earlier=earlier
+    )
     added = {f"{workload.ref.namespace}/{workload.ref.name}" for workload in manifests.workloads}
     if refused := sorted(added & result.plan.left_out.keys()):
         raise NoPlanError(f"{refused[0]}: {result.plan.left_out[refused[0]]}")

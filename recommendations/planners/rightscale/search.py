@@ -10,6 +10,7 @@ from math import inf
 
 from recommendations.planners.rightscale import shortlist
 from recommendations.planners.rightscale.breeding import Breeder
+from recommendations.planners.rightscale.earlier import Lead
 from recommendations.planners.rightscale.parts import Mix, Part, as_mix
 from recommendations.planners.rightscale.trials import run_effort
 
@@ -17,6 +18,8 @@ _PARENTS = 8
 _REACH = 4  # strides up in price, by the time that a stage has had its share of the effort
 _PATIENCE_PER_OFFER = 12  # litters tried in vain before a stage gives up
 _MOST_ENDINGS = 1500
+_SHARE_WHEN_RESUMED = 0.1  # of a whole search's effort; more as the requests change
+_SLIP = 1.04  # how much further above the bound than before a resumed search may end
 
 
 def grown(part: Part, mix: Mix, orders: int, precision: float = 0.0) -> Mix | None:
@@ -85,11 +88,35 @@ class Search:
         nodes = sum(count for _, count in self.part.base + (self.best or ()))
         return run_effort(len(self.part.pods), nodes, self.part.endings)
 
+    def _orders_for(self, effort: float) -> int:
+        return min(_MOST_ENDINGS // self.part.endings, max(20, int(effort / self._run_effort() / 14)))
+
+    def resume(self, lead: Lead, effort: float) -> bool:
+        """A short search around an earlier mix, to a whole one's test. False if it is no match for one."""
+        before = self.best, self.orders, self._parents
+        if not self.best or len(lead.mix) > self.max_groups:
+            return False
+        self.best, orders = lead.mix, self._orders_for(effort)
+        if lead.change is None:
+            self.orders = orders
+        else:
+            self.effort = effort * min(1, _SHARE_WHEN_RESUMED + lead.change)
+            self._parents = [lead.mix, *self._parents]
+            self._lower_the_price(0.2)
+            self._raise_the_bar(orders, 0.5)
+            if self.best and self.part.cost(lead.mix) < self.part.cost(self.best):
+                self.best = self._first_holding([lead.mix]) or self.best
+            self._lower_the_price(0.3)
+        self.effort = effort
+        if self.best and self.part.could_hold(self.best) and self.excess() <= lead.excess * _SLIP:
+            return True
+        self.best, self.orders, self._parents = before
+        return False
+
     def improve(self, effort: float) -> None:
         if not self.best:
             return
-        self.effort = effort
-        orders = min(_MOST_ENDINGS // self.part.endings, max(20, int(effort / self._run_effort() / 14)))
+        self.effort, orders = effort, self._orders_for(effort)
         self._lower_the_price(0.15)
         if self.part.endings > 1:  # long runs make the full test dear, so an easier one narrows the field
             self._raise_the_bar(max(6, orders // 15), 0.1)

@@ -1,8 +1,7 @@
 """A plan against the other snapshots of a window, so that short-lived and night-time workloads count."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
 from functools import partial
 from math import ceil
 from statistics import fmean
@@ -10,12 +9,12 @@ from statistics import fmean
 import msgspec
 from msgspec.structs import replace
 
-from monitoring.kube.pods import Pod
+from monitoring.kube.pods import Pod, Ref
 from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.wording import count
 from recommendations.planners.rightscale import report, today
 from recommendations.planners.rightscale.checking import ClusterCheck, Home
-from recommendations.planners.rightscale.drafting import Drafter, Progress
+from recommendations.planners.rightscale.drafting import Drafter
 from recommendations.planners.rightscale.options import DEFAULT_OPTIONS, Options
 from recommendations.planners.rightscale.outsized import outsized
 from recommendations.planners.rightscale.plan import Group, Plan, PoolSummary, Verdict
@@ -29,56 +28,82 @@ _ORDERS = 40  # for each snapshot. One failure brings on the full test.
 _REMEMBERED = 24  # sets of pods known to be held
 
 
-@dataclass
-class _Moment:
+class Moment(msgspec.Struct, frozen=True, array_like=True):
     """What is kept of one snapshot."""
 
     costs: dict[str, float]  # of the nodes that ran, by pool
-    loads: dict[tuple[str, str], float] = field(default_factory=dict)  # in nodes of the plan, by home
+    loads: dict[Home, float]  # in nodes of the plan
+    outsized: dict[str, str]
+    added_nodes: bool
 
 
-def hold_over_window(
-    plan: Plan,
-    snapshots: Iterable[Snapshot],
-    catalog: Catalog | None,
-    options: Options = DEFAULT_OPTIONS,
-    *,
-    rates: Rates = DEFAULT_RATES,
-    policies: Policies = DEFAULT_POLICIES,
-    progress: Progress = silent,
-    expected: int = 1,
-) -> Plan:
-    """The plan, grown until it holds every snapshot, with the minimums and mean costs of autoscaled pools.
+class Checked(msgspec.Struct, frozen=True):
+    """A plan's groups, grown until they held these snapshots."""
 
-    `snapshots` are evenly spaced, include the plan's own, and are read once. `expected` is their number.
-    """
-    groups, moments, held = list(plan.groups), list[_Moment](), list[Counter[object]]()
-    large = dict(plan.outsized)
-    homes = {ref: name for name, refs in plan.dedicated.items() for ref in refs}
-    for snapshot in snapshots:
+    groups: tuple[Group, ...]
+    moments: dict[str, Moment] = {}
+
+    def only(self, names: Collection[str]) -> "Checked | None":
+        """None if one of the other snapshots added nodes, which may no longer be needed."""
+        if any(moment.added_nodes for name, moment in self.moments.items() if name not in names):
+            return None
+        return Checked(self.groups, {name: moment for name, moment in self.moments.items() if name in names})
+
+
+class WindowCheck:
+    """Takes evenly spaced snapshots, the plan's own among them, each under a name of the caller's."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        catalog: Catalog | None,
+        options: Options = DEFAULT_OPTIONS,
+        *,
+        rates: Rates = DEFAULT_RATES,
+        policies: Policies = DEFAULT_POLICIES,
+        checked: Checked | None = None,
+    ) -> None:
+        self.checked = checked or Checked(plan.groups)
+        self._plan, self._catalog, self._options = plan, catalog, options
+        self._rates, self._policies = rates, policies
+        self._homes = {ref: name for name, refs in plan.dedicated.items() for ref in refs}
+        self._held: list[Counter[object]] = []
+
+    def add(self, name: str, snapshot: Snapshot) -> None:
         if not (snapshot.knows_node_load and snapshot.nodes_by_pool):
-            continue
-        progress(min(1.0, len(moments) / expected), "Checking the plan against the window's snapshots")
-        drafter = new_drafter(snapshot, catalog, options, rates, policies, Effort())
-        groups += _for_other_sections(drafter, groups)
-        sections = {name: group.section for group in groups if (name := group.dedicated)}
-        own = {
-            p.workload: name
-            for s in drafter.inventory.sections
-            for p in s.pods
-            if sections.get(name := homes.get(p.workload, "")) == s.key
-        }
-        check = ClusterCheck(drafter.inventory, own, options.headroom, drafter.effort)
+            return
+        options, before = self._options, self.checked
+        drafter = new_drafter(snapshot, self._catalog, options, self._rates, self._policies, Effort())
+        groups = [*before.groups, *_for_other_sections(drafter, before.groups)]
+        check = ClusterCheck(
+            drafter.inventory, self._dedicated(drafter, groups), options.headroom, drafter.effort
+        )
         pods = _fingerprint(drafter)
-        if not any(pods <= other for other in held):
+        if not any(pods <= other for other in self._held):
             groups, _ = check.settle(groups, partial(_new_group, drafter), _ORDERS)
-            large |= outsized(drafter.inventory, groups)
-            held = [*held[-_REMEMBERED:], pods]
-        costs, _ = today.present_costs(drafter.inventory, drafter.catalog, rates, options)
+            self._held = [*self._held[-_REMEMBERED:], pods]
+        costs, _ = today.present_costs(drafter.inventory, drafter.catalog, self._rates, options)
         sizes = _sizes(groups)
-        moments.append(_Moment(costs, {h: share * sizes[h] for h, share in check.shortfalls(groups).items()}))
-    plan = replace(plan, outsized=large)
-    return _summed_up(plan, report.named(groups), moments, options) if moments else plan
+        loads = {home: share * sizes[home] for home, share in check.shortfalls(groups).items()}
+        moment = Moment(costs, loads, outsized(drafter.inventory, groups), tuple(groups) != before.groups)
+        self.checked = Checked(tuple(groups), before.moments | {name: moment})
+
+    def _dedicated(self, drafter: Drafter, groups: Sequence[Group]) -> dict[Ref, str]:
+        sections = {name: group.section for group in groups if (name := group.dedicated)}
+        return {
+            pod.workload: name
+            for section in drafter.inventory.sections
+            for pod in section.pods
+            if sections.get(name := self._homes.get(pod.workload, "")) == section.key
+        }
+
+    def plan(self) -> Plan:
+        """Grown until it holds every snapshot, with the minimums and mean costs of autoscaled pools."""
+        if not (moments := list(self.checked.moments.values())):
+            return self._plan
+        large = {name: what for moment in moments for name, what in moment.outsized.items()}
+        plan = replace(self._plan, outsized=self._plan.outsized | large)
+        return _summed_up(plan, report.named(self.checked.groups), moments, self._options)
 
 
 def _new_group(drafter: Drafter, home: Home, pod: Pod) -> Group:
@@ -127,7 +152,7 @@ def _sizes(groups: Sequence[Group]) -> Counter[tuple[str, str]]:
     return sizes
 
 
-def _summed_up(plan: Plan, groups: list[Group], moments: Sequence[_Moment], options: Options) -> Plan:
+def _summed_up(plan: Plan, groups: list[Group], moments: Sequence[Moment], options: Options) -> Plan:
     before = {pool.name: pool for pool in plan.pools}
     costs: dict[str, float] = defaultdict(float)
     for index, group in enumerate(groups):
@@ -165,7 +190,7 @@ def _summed_up(plan: Plan, groups: list[Group], moments: Sequence[_Moment], opti
     )
 
 
-def _pool(before: PoolSummary | None, name: str, cost: float, moments: Sequence[_Moment]) -> PoolSummary:
+def _pool(before: PoolSummary | None, name: str, cost: float, moments: Sequence[Moment]) -> PoolSummary:
     if before and not before.autoscaled:
         return replace(before, hourly_cost=cost)
     ran = fmean(moment.costs.get(name, 0.0) for moment in moments)

@@ -1,7 +1,9 @@
 import pytest
 
 from monitoring.errors import InputError
+from monitoring.kube.policies import Budget
 from monitoring.kube.selectors import parse_selector
+from monitoring.kube.snapshot import Snapshot
 
 LABELS = {"app": "web", "example.test/tier": "front", "size": "3", "blank": ""}
 
@@ -28,3 +30,15 @@ def test_selectors_match_as_in_kubectl(text, matches):
 def test_a_malformed_selector_is_refused(text):
     with pytest.raises(InputError, match="label"):
         parse_selector(text)
+
+
+def test_looking_budgets_up_by_label_finds_just_those_that_cover():
+    texts = ["", "app=a", "app in (a,b)", "app=a,tier=x", "tier!=x,app=b", "app", "!app"]
+    budgets = tuple(
+        Budget(namespace, f"budget-{number}", selector)
+        for namespace in ("one", "two")
+        for number, selector in enumerate([None, *map(parse_selector, texts)])
+    )
+    for labels in ({}, {"app": "a"}, {"app": "b"}, {"app": "a", "tier": "x"}, {"app": "c", "tier": "x"}):
+        covering = [budget for budget in budgets if budget.covers("one", labels)]
+        assert Snapshot(budgets=budgets).budgets_covering("one", labels) == covering

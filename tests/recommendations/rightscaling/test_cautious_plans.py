@@ -5,8 +5,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from monitoring.collecting import rollups as stored_rollups
+from monitoring.jobs.queue import enqueue
 from monitoring.models import Cluster
 from recommendations.models import HourlyPlan, PriceList, Recommendation
+from recommendations.planners.rightscale.window import WindowCheck
 from recommendations.pricing import DEMO_LIST
 from recommendations.rightscaling import cautious
 from recommendations.rightscaling.planning import Planning
@@ -67,6 +69,30 @@ def test_a_snapshot_without_a_plan_of_its_own_counts_too(api, monkeypatch):
 
     assert HourlyPlan.objects.count() == 1
     assert shown(api)["nodes"] * 4 > 24
+
+
+def test_snapshots_are_checked_once_and_the_nodes_that_one_added_go_with_it(api, monkeypatch):
+    monkeypatch.setattr(cautious, "MOST_CAUGHT_UP", 0)
+    checked, add = [], WindowCheck.add
+    monkeypatch.setattr(WindowCheck, "add", lambda *given: checked.append(given[1]) or add(*given))
+    poll(24, hours_ago=12)
+    poll(4, hours_ago=6)
+    cluster = priced(poll(4))
+    plan()
+    night = shown(api)["nodes"]
+    enqueue("rightscale", cluster)
+    plan()
+
+    assert (checked[3:], shown(api)["nodes"], shown(api)["plan"]["snapshots_checked"]) == (
+        checked[2:3],
+        night,
+        3,
+    )
+
+    cluster.snapshots.earliest("taken_at").delete()
+    enqueue("rightscale", cluster)
+    plan()
+    assert shown(api)["nodes"] < night
 
 
 def test_a_large_cluster_is_checked_against_fewer_snapshots(api, monkeypatch):

@@ -9,7 +9,7 @@ from recommendations.planners.rightscale.additions import sized_workload
 from recommendations.planners.rightscale.options import Options
 from recommendations.planners.rightscale.plan import NoPlanError
 from recommendations.planners.rightscale.planner import plan_additions, plan_cluster
-from recommendations.planners.rightscale.window import hold_over_window
+from recommendations.planners.rightscale.window import WindowCheck
 from tests.builders import deployment, job, snapshot, toleration
 from tests.recommendations.planners.rightscale.clusters import (
     CATALOG,
@@ -29,7 +29,10 @@ def web(nodes, replicas, *others):
 
 
 def over(*snapshots):
-    return hold_over_window(plan_cluster(snapshots[0], CATALOG, EXACT).plan, iter(snapshots), CATALOG, EXACT)
+    check = WindowCheck(plan_cluster(snapshots[0], CATALOG, EXACT).plan, CATALOG, EXACT)
+    for number, moment in enumerate(snapshots):
+        check.add(str(number), moment)
+    return check.plan()
 
 
 def test_a_quieter_night_changes_nothing_in_a_fixed_pool():
