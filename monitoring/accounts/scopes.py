@@ -1,5 +1,6 @@
 """Where a role or an alert rule applies: the whole site, one cluster, or one of its tenants."""
 
+from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -42,9 +43,14 @@ class ScopedForm(forms.Form):
 
     def offer(self, clusters: QuerySet[Cluster], everywhere: str = "") -> None:
         choices = []
-        for cluster in clusters.only("name").prefetch_related("tenants"):
+        tenants = defaultdict(list)
+        for cluster, tenant in Tenant.objects.filter(cluster__in=clusters).values_list(
+            "cluster__name", "name"
+        ):
+            tenants[cluster].append(tenant)
+        for cluster in clusters.values_list("name", flat=True):
             choices.append((f"{cluster}/", f"{cluster}: the whole cluster"))
-            choices += [(f"{cluster}/{each}", f"{cluster}: tenant {each}") for each in cluster.tenants.all()]
+            choices += [(f"{cluster}/{each}", f"{cluster}: tenant {each}") for each in tenants[cluster]]
         choices += [("/", everywhere)] if everywhere else []  # last, so that nobody gives it by default
         self.fields["scope"] = forms.ChoiceField(label="Where", choices=choices)
 

@@ -10,6 +10,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 import msgspec
+from django.db.models import Max
 from django.utils import timezone
 
 from monitoring.alerts import coverage, trouble
@@ -40,6 +41,7 @@ class Changes:
     standing: list[Standing]
     trouble: str
     new: list[Standing] = field(default_factory=list)  # opened or worse
+    eased: dict[int, int] = field(default_factory=dict)  # the told severity of what is less now, or gone
     resolved: list[Finding] = field(default_factory=list)
 
     @property
@@ -61,7 +63,11 @@ def changes_for(subscription: Subscription) -> list[Changes]:
         matching.with_status("open").worst_first().values_list("cluster", *Standing._fields)
     ):
         standing[cluster_id].append(Standing(*row))
-    return [_compare(subscription, each, told.get(each.pk, Told()), standing[each.pk]) for each in clusters]
+    changes = [
+        _compare(subscription, each, told.get(each.pk, Told()), standing[each.pk]) for each in clusters
+    ]
+    _settle(subscription, changes)
+    return changes
 
 
 def as_told(changes: list[Changes]) -> object:
@@ -77,33 +83,34 @@ def _compare(subscription: Subscription, cluster: Cluster, before: Told, standin
     known, now = before.findings or {}, {each.pk: each.severity for each in standing}
     changes.standing = standing
     changes.new = [each for each in standing if each.severity > known.get(each.pk, 0)]
-    eased = {pk: severity for pk, severity in known.items() if pk not in now or now[pk] < severity}
-    still, changes.resolved = _settle(subscription, cluster, eased) if eased else ({}, [])
-    changes.after.findings = now | still
+    changes.eased = {pk: severity for pk, severity in known.items() if pk not in now or now[pk] < severity}
+    changes.after.findings = now
     return changes
 
 
-def _settle(
-    subscription: Subscription, cluster: Cluster, eased: dict[int, int]
-) -> tuple[dict[int, int], list[Finding]]:
+def _settle(subscription: Subscription, changes: list[Changes]) -> None:
     """Good news counts once it has held. Until then the told severity stands, so a relapse is no news."""
-    since = timezone.now() - _calm_needed(subscription, cluster)
+    easing = {each.cluster.pk: each for each in changes if each.eased}
+    if not easing:
+        return
+    since = {pk: timezone.now() - _calm_needed(subscription, each.cluster) for pk, each in easing.items()}
     improvements = [FindingEvent.Change.BETTER, FindingEvent.Change.RESOLVED]
-    lately = FindingEvent.objects.filter(finding__cluster=cluster, at__gt=since, change__in=improvements)
+    lately = FindingEvent.objects.filter(at__gt=min(since.values()), change__in=improvements)
+    findings = coverage.findings_of(subscription).defer("numbers", "message", "next_step")
     # In this order, whatever a poll resolves meanwhile is among the fresh.
-    found = coverage.findings_of(subscription).defer("numbers", "message", "next_step").in_bulk(eased)
-    fresh = set(lately.values_list("finding", flat=True))
-    still, resolved = {}, []
-    for pk, finding in found.items():
-        if pk in fresh:
-            still[pk] = eased[pk]
+    found = findings.in_bulk([pk for each in easing.values() for pk in each.eased])
+    improved_at = dict(lately.values_list("finding").annotate(Max("at")))
+    for pk, finding in sorted(found.items(), key=lambda item: (-item[1].severity, item[0])):
+        its = easing[finding.cluster_id]
+        assert its.after.findings is not None
+        if pk in improved_at and improved_at[pk] > since[finding.cluster_id]:
+            its.after.findings[pk] = its.eased[pk]
         elif finding.resolved_at:
-            resolved.append(finding)
+            its.resolved.append(finding)
         elif finding.status == "snoozed":
-            still[pk] = SNOOZED
+            its.after.findings[pk] = SNOOZED
         else:
-            still[pk] = min(eased[pk], finding.severity)
-    return still, sorted(resolved, key=lambda finding: (-finding.severity, finding.pk))
+            its.after.findings[pk] = min(its.eased[pk], finding.severity)
 
 
 def _calm_needed(subscription: Subscription, cluster: Cluster) -> timedelta:

@@ -1,7 +1,9 @@
 """What a subscription covers: what its rule asks for, as far as its reader may see it."""
 
+from django.db.models import Q
+
 from monitoring.accounts.roles import audiences
-from monitoring.models import Cluster, Finding, Namespace, Subscription, Tenant
+from monitoring.models import AlertRule, Cluster, Finding, Namespace, Subscription, Tenant, User
 from monitoring.models.finding import FindingQuerySet
 
 
@@ -13,6 +15,15 @@ def clusters_of(subscription: Subscription) -> list[Cluster]:
         return []
     found = list(clusters.filter(pk=rule.cluster_id) if rule.cluster_id else clusters)
     return [cluster for cluster in found if cluster.origin != Cluster.Origin.DEMO] or found
+
+
+def sighted_readers(rule: AlertRule) -> set[int]:
+    """The ids of the rule's users for whom `clusters_of` finds anything."""
+    reach = Q(grants__cluster=rule.cluster_id) if rule.cluster_id else Q(grants__isnull=False)
+    if rule.tenant_id:
+        reach &= Q(grants__tenant=None) | Q(grants__tenant=rule.tenant_id)
+    readers = User.objects.filter(reach | Q(is_superuser=True), subscriptions__rule=rule)
+    return set(readers.values_list("pk", flat=True))
 
 
 def findings_of(subscription: Subscription) -> FindingQuerySet:

@@ -77,7 +77,7 @@ def _list_url(user: User, rule: AlertRule | None) -> str:
     return reverse("cluster-alerts", args=[cluster])
 
 
-def _silenced(subscription: Subscription) -> str:
+def _silenced(subscription: Subscription, sighted: set[int]) -> str:
     """Why a user gets nothing from this rule."""
     if (user := subscription.user) is None:
         return ""
@@ -85,7 +85,7 @@ def _silenced(subscription: Subscription) -> str:
         return f"{user} {'has unsubscribed' if subscription.muted else 'is switched off'}."
     if not user.email:
         return f"{user} has no e-mail address."
-    return "" if coverage.clusters_of(subscription) else f"{user} may see nothing that this rule covers."
+    return "" if user.pk in sighted else f"{user} may see nothing that this rule covers."
 
 
 def rule_page(request: HttpRequest, pk: int | None = None) -> HttpResponseBase:
@@ -117,10 +117,11 @@ def rule_page(request: HttpRequest, pk: int | None = None) -> HttpResponseBase:
         except InputError as error:
             messages.error(request, str(error))
         return redirect("alert-rule", pk)
+    sighted = coverage.sighted_readers(rule)
     context |= {
         "title": rule.name,
         "words": _in_words(rule),
-        "silenced": " ".join(filter(None, map(_silenced, rule.subscriptions.all()))),
+        "silenced": " ".join(filter(None, (_silenced(each, sighted) for each in rule.subscriptions.all()))),
         "report": trials.preview(user, rule),
         "trial": trials.latest(user),
         "log": log_of(request, rule.deliveries.all()),

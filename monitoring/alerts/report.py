@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.template.loader import render_to_string
 
@@ -121,8 +122,11 @@ def compose(subscription: Subscription) -> Report:
     changes = changes_for(subscription)
     news = [(each, _counts(subscription, each)) for each in changes if _is_news(subscription, each)]
     news.sort(key=lambda pair: (not pair[0].trouble, -pair[1].critical, -pair[1].warning))
+    picks = {each.cluster.pk: _pick(subscription, each) for each, _ in news[:MOST_CLUSTERS_IN_FULL]}
+    named = (each.pk for pick in picks.values() for each in pick.leaders + pick.others[:MOST_LINES])
+    rows = Finding.objects.in_bulk(list(named))
     sections = [
-        _section(subscription, *pair, in_full=rank < MOST_CLUSTERS_IN_FULL) for rank, pair in enumerate(news)
+        _section(subscription, each, counts, picks.get(each.cluster.pk), rows) for each, counts in news
     ]
     return Report(subscription, sections, as_told(changes))
 
@@ -145,12 +149,26 @@ def _counts(subscription: Subscription, changes: Changes) -> Counts:
     return Counts(**{str(severity): tally[severity] for severity in Severity})
 
 
-def _section(subscription: Subscription, changes: Changes, counts: Counts, *, in_full: bool) -> Section:
-    cluster, new = changes.cluster, [] if changes.is_first else changes.new
-    subjects = _subjects(subscription, changes) if in_full else []
+class _Pick(NamedTuple):
+    """What is told of a cluster that is described in full."""
+
+    subjects: list[Standing]
+    leaders: list[Standing]
+    others: list[Standing]
+
+
+def _pick(subscription: Subscription, changes: Changes) -> _Pick:
+    subjects = _subjects(subscription, changes)
     leaders = _worst_of_each_check(subjects)
-    others = [each for each in new if each not in leaders] if in_full else []
-    rows = Finding.objects.in_bulk([each.pk for each in leaders + others[:MOST_LINES]])
+    new = [] if changes.is_first else changes.new
+    return _Pick(subjects, leaders, [each for each in new if each not in leaders])
+
+
+def _section(
+    subscription: Subscription, changes: Changes, counts: Counts, pick: _Pick | None, rows: dict[int, Finding]
+) -> Section:
+    cluster, new = changes.cluster, [] if changes.is_first else changes.new
+    subjects, leaders, others = pick or _Pick([], [], [])
     by_check, new_ids = Counter(each.check_name for each in subjects), {each.pk for each in new}
     steps = []
     for each in leaders:
@@ -158,7 +176,7 @@ def _section(subscription: Subscription, changes: Changes, counts: Counts, *, in
         change = "" if each.pk not in new_ids else "worse" if known else "new"
         similar = by_check[each.check_name] - 1
         steps.append(Step(_item(cluster, finding), finding.message, finding.next_step, change, similar))
-    may_read_polls = in_full and changes.trouble and coverage.covers_whole(subscription, cluster)
+    may_read_polls = pick and changes.trouble and coverage.covers_whole(subscription, cluster)
     return Section(
         cluster=cluster.name,
         is_demo=cluster.origin == Cluster.Origin.DEMO,

@@ -18,7 +18,7 @@ def trouble_of(cluster: Cluster) -> str:
         return ""
     now = timezone.now()
     overdue = cluster.is_stale or (cluster.polled_at is None and now - cluster.created_at > FIRST_POLL_WITHIN)
-    if not (overdue or _keeps_failing(cluster)):
+    if not (overdue or (cluster.error and _keeps_failing(cluster))):
         return ""
     cause = "Its last poll failed" if cluster.error else "It is not being polled"
     if cluster.polled_at is None:
@@ -39,4 +39,4 @@ def failed_lately(cluster: Cluster) -> bool:
 
 def _keeps_failing(cluster: Cluster) -> bool:
     latest = cluster.polls.values_list("error", flat=True)[:FAILURES_IN_A_ROW]
-    return bool(cluster.error) and sum(map(bool, latest)) == FAILURES_IN_A_ROW
+    return sum(map(bool, latest)) == FAILURES_IN_A_ROW

@@ -9,11 +9,14 @@ from rest_framework.filters import BaseFilterBackend
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 
+from monitoring.web.paging import IdsFirstPaginator
+
 if TYPE_CHECKING:
     from rest_framework.views import APIView
 
 
 class Pages(PageNumberPagination):
+    django_paginator_class = IdsFirstPaginator
     page_size = 100
     page_size_query_param = "page_size"
     max_page_size = 1000

@@ -4,12 +4,20 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from django.apps import apps
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Func, Q, Subquery
 
 if TYPE_CHECKING:
     from monitoring.models.accounts import User
 
 M = TypeVar("M", bound=models.Model)
+
+
+class _In(Func):
+    """Django's own `in` takes only one column."""
+
+    template = "(%(expressions)s)"
+    arg_joiner = " IN "
+    output_field = models.BooleanField()
 
 
 class ClusterWideQuerySet(models.QuerySet[M]):
@@ -28,10 +36,10 @@ class NamespacedQuerySet(ClusterWideQuerySet[M]):
     namespace_field = "namespace"
 
     def granted(self, user: "User") -> Q:
-        owned = apps.get_model("monitoring", "Namespace").objects.filter(
-            cluster=OuterRef("cluster"), name=OuterRef(self.namespace_field), tenant__grants__user=user
-        )
-        return super().granted(user) | Q(Exists(owned))
+        owned = apps.get_model("monitoring", "Namespace").objects.filter(tenant__grants__user=user)
+        # The database works out these pairs once, where EXISTS would ask again for each row.
+        pair = Func("cluster", self.namespace_field, function="", output_field=models.Field())
+        return super().granted(user) | Q(_In(pair, Subquery(owned.values("cluster", "name"), models.Field())))
 
 
 class AdministeredQuerySet(ClusterWideQuerySet[M]):

@@ -4,14 +4,14 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms, template
-from django.forms.utils import flatatt
 from django.template import Context
 from django.template.loader import render_to_string
-from django.utils.html import format_html, format_html_join, json_script
+from django.utils.html import format_html, json_script
 
 from monitoring.kube import wording
 from monitoring.web import cells
 from monitoring.web.charts import Chart
+from monitoring.web.forms import QuickSelect
 from monitoring.web.plotly_script import script_url
 from monitoring.web.tables import Listing
 
@@ -98,10 +98,15 @@ def _widget_class(field: forms.BoundField) -> str:
     return "form-select" if isinstance(widget, forms.Select) else "form-control"
 
 
+def _quick(bound: forms.BoundField) -> forms.Widget:
+    widget: forms.Widget = bound.field.widget
+    return QuickSelect(widget.attrs, list(widget.choices)) if type(widget) is forms.Select else widget
+
+
 @register.inclusion_tag("parts/field.html")
 def field(bound: forms.BoundField) -> dict[str, Any]:
     css = _widget_class(bound)
-    widget = bound.as_widget(attrs={"class": f"{css} is-invalid" if bound.errors else css})
+    widget = bound.as_widget(_quick(bound), {"class": f"{css} is-invalid" if bound.errors else css})
     return {"field": bound, "widget": widget, "checkbox": css == "form-check-input"}
 
 
@@ -119,13 +124,7 @@ def filter_control(bound: forms.BoundField) -> str:
     if isinstance(bound.field.widget, forms.CheckboxInput):
         return format_html("<label>{} {}</label>", bound.as_widget(attrs=attrs), bound.label)
     if isinstance(bound.field.widget, forms.Select):
-        # Django renders a template for each option, which takes too long with a thousand namespaces.
-        chosen = str(bound.value() or "")
-        choices = (
-            (value, " selected" * (str(value) == chosen), text) for value, text in bound.field.widget.choices
-        )
-        options = format_html_join("", '<option value="{}"{}>{}</option>', choices)
-        return format_html("<select{}>{}</select>", flatatt(attrs | {"name": bound.html_name}), options)
+        return bound.as_widget(_quick(bound), attrs)
     search = forms.SearchInput() if bound.name == "q" else None
     return bound.as_widget(search, attrs | {"placeholder": str(bound.label)})
 

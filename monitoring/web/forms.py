@@ -7,7 +7,20 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.forms.utils import flatatt
 from django.http import HttpRequest, QueryDict
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+
+class QuickSelect(forms.Select):
+    """Django renders a template for each option, which takes too long with a thousand namespaces."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        chosen = self.format_value(value) or [""]
+        choices = ((key, " selected" * (str(key) in chosen), text) for key, text in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', choices)
+        return format_html("<select{}>{}</select>", flatatt({"name": name, **self.attrs, **attrs}), options)
 
 
 def submitted(request: HttpRequest, form: str) -> QueryDict | None:

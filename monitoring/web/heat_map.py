@@ -1,10 +1,11 @@
-"""Every node as a tile, by pool. Plain links, so that a thousand of them draw at once and need no script."""
+"""Nodes as tiles, by pool. Plain links, so that a thousand of them draw at once and need no script."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
+from django.db.models.functions import Coalesce
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
@@ -20,6 +21,7 @@ MEASURES = {
 }
 NAMED_UP_TO = 60  # with more nodes, a tile shows only its figure
 GLANCE = 100
+MOST_TILES = 1000
 Row = tuple[str, str, bool | None, float | None]  # pool, name, ready, share
 
 
@@ -37,9 +39,12 @@ def _shade(share: float | None, ready: bool | None) -> str:
     return "unknown" if share is None else share_tone(share) or str(int(share * 5))
 
 
-def _worst_first(nodes: QuerySet[Node], measure: str) -> list[Row]:
-    rows = nodes.filter(virtual=False).values_list("pool", "name", "ready", f"{measure}_share")
-    return sorted(rows, key=lambda row: (row[2] is not False, -(row[3] or 0), row[1]))
+def _worst_first(nodes: QuerySet[Node], measure: str, most: int) -> list[Row]:
+    """One more than `most`, if there are more."""
+    share = f"{measure}_share"
+    rows = nodes.filter(virtual=False).values_list("pool", "name", "ready", share)
+    down_first = Case(When(ready=False, then=0), default=1)
+    return list(rows.order_by(down_first, Coalesce(share, 0.0).desc(), "name")[: most + 1])
 
 
 def _pools(rows: list[Row], nodes_url: str, *, dense: bool) -> list[tuple[str, int, SafeString]]:
@@ -59,13 +64,14 @@ def _pools(rows: list[Row], nodes_url: str, *, dense: bool) -> list[tuple[str, i
 
 def heat_map(nodes: QuerySet[Node], measure: str, nodes_url: str) -> HeatMap:
     """`nodes` come with their shares."""
-    rows = _worst_first(nodes, measure)
+    rows = _worst_first(nodes, measure, MOST_TILES)
     dense = len(rows) > NAMED_UP_TO
-    return HeatMap(measure, dense, _pools(rows, nodes_url, dense=dense))
+    caption = f", on the {MOST_TILES:,} fullest" if len(rows) > MOST_TILES else ""
+    return HeatMap(measure, dense, _pools(rows[:MOST_TILES], nodes_url, dense=dense), caption)
 
 
 def glance(nodes: QuerySet[Node], measure: str, nodes_url: str) -> HeatMap:
     """Small enough for the overview."""
-    rows = _worst_first(nodes, measure)
+    rows = _worst_first(nodes, measure, GLANCE)
     caption = f"Percent of {MEASURES[measure]}" + (f", on the {GLANCE} fullest" if len(rows) > GLANCE else "")
     return HeatMap(measure, True, _pools(rows[:GLANCE], nodes_url, dense=True), caption)

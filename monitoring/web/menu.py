@@ -12,6 +12,7 @@ from monitoring.registry import MenuItem, areas, checks
 from monitoring.web.access import user_of
 
 SECTIONS = ("Observe", "Advise", "Plan", "Manage", "Site")
+MOST_CLUSTERS = 100  # in the switcher, which ends with a link to all of them
 FOLDED = ("Plan", "Manage", "Site")  # until one of their pages is open, so that all fit a laptop
 
 
@@ -44,7 +45,7 @@ def _link(item: MenuItem, cluster: Cluster | None) -> Link:
 
 def build(request: HttpRequest, cluster: Cluster | None) -> Menu:
     user = user_of(request)
-    clusters = list(Cluster.objects.visible_to(user).only("name"))
+    clusters = list(Cluster.objects.visible_to(user).only("name")[:MOST_CLUSTERS])
     cluster = cluster or (clusters[0] if len(clusters) == 1 else None)
     in_cluster = audiences(user, cluster) if cluster else set()
     in_site = {"tenant", "cluster", "admin"} if user.is_superuser else {"tenant"}

@@ -1,10 +1,10 @@
 """What to fix first in a cluster and across the fleet. Pages and the API both read these."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 
-from django.db.models import Count, F, Window
+from django.db.models import Case, Count, F, When, Window
 from django.db.models.functions import RowNumber
 from django.utils.module_loading import import_string
 
@@ -145,25 +145,20 @@ def add_up(counts: list[Counts]) -> Counts:
     return Counts(**sum((Counter(vars(part)) for part in counts), Counter()))
 
 
-def _leaders(findings: FindingQuerySet, limit: int) -> list[Finding]:
-    """The worst findings of each check in each cluster, in the order to fix them.
+def _worst_by(findings: FindingQuerySet, field: str, limit: int) -> dict[object, list[Example]]:
+    """The worst findings for each value of the field, in the order to fix them.
 
     Within a severity the checks' order decides: an overloaded node hurts now, and a wide limit only might.
     """
-    rank = Window(
-        RowNumber(), partition_by=[F("cluster"), F("check_name")], order_by=("-severity", "-harm", "pk")
-    )
-    ids = findings.annotate(rank=rank).filter(rank__lte=limit).values_list("pk", flat=True)
-    places = {name: place for place, name in enumerate(registry.checks())}
-    rows = Finding.objects.filter(pk__in=list(ids)).defer("numbers").worst_first()
-    return sorted(rows, key=lambda row: (-row.severity, places.get(row.check_name, len(places))))
-
-
-def _worst_by(findings: FindingQuerySet, field: str, limit: int) -> dict[object, list[Example]]:
+    checks = registry.checks()
+    place = Case(*(When(check_name=name, then=n) for n, name in enumerate(checks)), default=len(checks))
+    order = ("-severity", place, "-harm", "pk")
+    ranked = findings.annotate(rank=Window(RowNumber(), partition_by=F(field), order_by=order))
+    leaders = Finding.objects.filter(pk__in=ranked.filter(rank__lte=limit).values("pk"))
+    rows = leaders.order_by(*order)
     groups = defaultdict(list)
-    for row in _leaders(findings, limit):
-        example = Example(row.pk, str(Severity(row.severity)), *row.subject, row.message, row.next_step)
-        groups[row.serializable_value(field)].append(example)
+    for key, pk, level, *rest in rows.values_list(field, *(each.name for each in fields(Example))):
+        groups[key].append(Example(pk, str(Severity(level)), *rest))
     return groups
 
 

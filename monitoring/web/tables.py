@@ -7,16 +7,18 @@ from typing import Any
 
 import django_tables2 as tables
 from django import forms
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.text import slugify
 from django_filters import FilterSet
 from django_tables2.data import TableListData, TableQuerysetData
+from django_tables2.rows import BoundRow
 
 from monitoring.web.cells import NOTHING
-from monitoring.web.columns import Column, NumberColumn, read
+from monitoring.web.columns import Column, read
+from monitoring.web.paging import IdsFirstPaginator
 from monitoring.web.spreadsheets import csv_response
 
 Rows = QuerySet[Any] | Sequence[Any]
@@ -50,15 +52,20 @@ class _ListData(TableListData):  # type: ignore[misc]
             self.data = sorted(known, key=value, reverse=down) + [r for r in self.data if value(r) is None]
 
 
-def _cell_reader(bound: Any) -> Callable[[Any], Any]:
-    """django-tables2 inspects the renderer anew for each cell, which plain numbers can do without."""
-    plain = list(inspect.signature(bound.render).parameters) == ["value"] and not bound.link
-    if not (plain and isinstance(bound.column, NumberColumn) and bound.accessor.isidentifier()):
-        return lambda row: row.get_cell(bound.name)
+def _cell_reader(table: tables.Table, bound: Any) -> Callable[[Any], Any]:
+    """As `BoundRow.get_cell`, which inspects the renderer and the model anew for each cell."""
+    if bound.link:
+        return lambda record: BoundRow(record, table).get_cell(bound.name)
+    wanted, path, default = list(inspect.signature(bound.render).parameters), bound.accessor, bound.default
+    way, separator, field = path.rpartition("__")
+    label_path = f"{way}{separator}get_{field}_display"  # of a field with choices
 
-    def cell(row: Any) -> Any:
-        value = read(row.record, bound.accessor)
-        return bound.default if value in bound.column.empty_values else bound.render(value)
+    def cell(record: Any) -> Any:
+        value = read(record, label_path) or read(record, path)
+        if value in bound.column.empty_values:
+            return default
+        offered = {"value": value, "record": record, "column": bound.column, "table": table}
+        return bound.render(**{name: offered[name] for name in wanted})
 
     return cell
 
@@ -120,9 +127,8 @@ class Listing:
 
     @cached_property
     def page(self) -> Page[Any]:
-        self.table.paginator = Paginator(self.table.rows, self.per_page)
-        page: Page[Any] = self.table.paginator.get_page(self.request.GET.get(f"{self.prefix}page"))
-        return page
+        paginator = IdsFirstPaginator(self.table.data.data, self.per_page)
+        return paginator.get_page(self.request.GET.get(f"{self.prefix}page"))
 
     @property
     def headings(self) -> list[tuple[Any, str]]:
@@ -130,7 +136,10 @@ class Listing:
 
     @property
     def body(self) -> list[list[tuple[str, Any]]]:
-        readers = [(column.attrs["td"]["class"] or "", _cell_reader(column)) for column in self.table.columns]
+        table = self.table
+        readers = [
+            (column.attrs["td"]["class"] or "", _cell_reader(table, column)) for column in table.columns
+        ]
         return [[(css, cell(row)) for css, cell in readers] for row in self.page.object_list]
 
     @property

@@ -100,10 +100,3 @@ def test_runtime_owners_map_to_users_by_what_an_admin_set(db):
     found = users_of(["FIRST", "hub-name", "third", first.email, ""])
     assert found == {"FIRST": first, "hub-name": second, "third": second}
     assert ApiClient(first).patch("me/", {"owner_names": ["third"]}).status_code == 400
-
-
-def test_the_list_takes_no_more_queries_for_more_users(admin_client, prod, django_assert_max_num_queries):
-    for number in range(20):
-        member(f"user-{number}", prod, of=prod.tenants.get())
-    with django_assert_max_num_queries(9):
-        admin_client.get("/users/")

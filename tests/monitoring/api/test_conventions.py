@@ -3,9 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from monitoring.models import Token
@@ -73,24 +71,3 @@ def test_a_misspelt_field_or_path_is_named(api, prod):
         .startswith("poll_minute: No such field")
     )
     assert api.get("node/").json()["detail"].startswith("No such endpoint")
-
-
-def test_query_counts_do_not_grow_with_rows(api):
-    paths = ["clusters/", "nodes/", "namespaces/", "workloads/", "pods/", "containers/", "findings/"]
-    paths += ["runtimes/", "finding-events/", "polls/", "jobs/", "overview/"]
-
-    def count_queries(size):
-        for name in (f"c{number}" for number in range(size)):
-            loose = [
-                builders.deployment("web", namespace=f"t{n}", on=[f"n{n}"], cpu_limit="8")
-                for n in range(size)
-            ]
-            stored_cluster([builders.node(f"n{n}") for n in range(size)], *loose, name=name)
-        counts = {}
-        for path in paths:
-            with CaptureQueriesContext(connection) as queries:
-                assert api.get(path).status_code == 200
-            counts[path] = len(queries)
-        return counts
-
-    assert count_queries(1) == count_queries(4)

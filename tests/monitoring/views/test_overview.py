@@ -68,6 +68,15 @@ def test_a_tenant_gets_only_its_own_totals(cluster, add_finding):
     assert (overview.problems, overview.passed) == ([], [])
 
 
+def test_a_tenants_namespace_gives_no_sight_of_its_namesake_in_another_cluster(cluster, add_finding):
+    other = stored_cluster(node("a"), deployment("web", namespace="shop", on=["a"]), name="other")
+    viewer = member("viewer", cluster, of=tenant(cluster, "shop"))
+    viewer.grants.create(cluster=other, tenant=tenant(other, "bank"))
+    for each in (cluster, other):
+        add_finding(each, "web", namespace="shop")
+    assert {finding.cluster for finding in Finding.objects.visible_to(viewer)} == {cluster}
+
+
 def test_missing_data_and_unjudged_checks_are_named(read, admin):
     cluster = stored_cluster(node("a"), forbidden=["PodDisruptionBudget"])
     CheckRun.objects.filter(check_name="node-overload").update(judged=False, missing="no readings of nodes")

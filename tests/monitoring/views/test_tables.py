@@ -59,6 +59,19 @@ def test_pages_hold_each_row_once_and_keep_the_filter(read):
     assert len(read.rows(f"{NODES}?page=2")) == 70
 
 
+def test_a_later_page_goes_on_in_the_same_order(read):
+    stored_cluster([[node(f"n{n}"), node_metrics(f"n{n}", cpu=f"{n * 7 % 53 + 1}m")] for n in range(53)])
+    last = re.findall(r'<td class="whole"><a [^>]*>(\w+)</a>', read.source(f"{NODES}?page=2"))
+    assert last == ["n23", "n38", "n0"]
+
+
+def test_the_heat_map_of_a_huge_cluster_keeps_the_fullest_nodes(read, cluster, monkeypatch):
+    monkeypatch.setattr("monitoring.web.heat_map.MOST_TILES", 1)
+    source = read.source(NODES)
+    assert re.findall(r'class="tile [^>]*title="(\w+)', source) == [read.rows(NODES)[0]["Node"]]
+    assert "on the 1 fullest" in source
+
+
 @pytest.mark.parametrize(
     ("url", "text"),
     [

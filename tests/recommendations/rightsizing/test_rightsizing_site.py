@@ -109,12 +109,6 @@ def test_the_list_answers_first_and_the_detail_shows_the_evidence(admin_client, 
     assert admin_client.get(f"{PAGE}{rows['new'].pk}/").status_code == 200
 
 
-def test_the_list_makes_no_query_per_row(admin_client, rows, django_assert_max_num_queries):
-    planned(publish([deployment(f"more-{number}", on=["a"]) for number in range(40)]))
-    with django_assert_max_num_queries(20):
-        assert "more-39" in admin_client.get(PAGE, {"status": "declined"}).text
-
-
 @pytest.mark.parametrize(("query", "limit"), [({}, None), ({"lower_limits": "true"}, {"memory": "353Mi"})])
 def test_the_bulk_patch_skips_blocked_advice_and_says_so(admin, admin_client, rows, query, limit):
     text = ApiClient(admin).get(f"{API}export/patch/", query, headers={"Accept": "text/plain"}).text

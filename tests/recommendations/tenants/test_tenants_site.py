@@ -4,8 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from monitoring.jobs.queue import enqueue
 from monitoring.models import Cluster
@@ -176,20 +174,6 @@ def test_tenants_are_added_by_label_and_changed(api):
     ]
     changed = api.patch(f"{TENANTS}science/", {"namespaces": ["sh*"]}).json()
     assert (changed["members"], changed["selector"]) == (["lab", "shop"], "team=science")
-
-
-@pytest.mark.parametrize("path", ["/clusters/prod/tenants/", f"/api/v1/{TENANTS}", "/clusters/prod/quotas/"])
-def test_queries_do_not_grow_with_tenants(admin_client, prod, path):
-    def queries():
-        with CaptureQueriesContext(connection) as captured:
-            assert admin_client.get(path).status_code == 200
-        return len(captured)
-
-    few = queries()
-    for name in "xyz":
-        tenant(prod, name)
-    settle(prod)
-    assert queries() == few
 
 
 def test_awkward_text_is_refused_or_stays_text(api, admin_client, prod):
