@@ -136,6 +136,9 @@ def read_rows(
                 raise InputError(
                     f"larger than the limit of {limits.mebibytes:,} MiB or {limits.lines:,} lines"
                 )
+            if (nul := block.find("\0")) >= 0:  # PostgreSQL can't store one
+                line = lines_before + block.count("\n", 0, nul) + 1
+                raise InputError(f"line {line} holds a NUL character")
             if block.isspace():
                 continue
             if rows := _split_plain(block, layout, lines_before) or _split_any(block, layout, lines_before):

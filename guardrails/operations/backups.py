@@ -1,7 +1,8 @@
 """A backup that either database can restore: a zip of rows, and the migrations that shaped them."""
 
+import io
+import os
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -9,15 +10,21 @@ from typing import IO, Any
 
 import msgspec
 from django.apps import apps
+from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
+from monitoring import archives
 from monitoring.encryption import decrypt, encrypt
-from monitoring.errors import ExplainedError, InputError
+from monitoring.errors import ExplainedError, InputError, naming
+from monitoring.kube.resources import MIB
 from monitoring.models import Cluster, User
 
+MAX_ROW_BYTES = 256 * MIB
+
+_WRONG_ROWS = (KeyError, TypeError, msgspec.MsgspecError, ValidationError, DataError, IntegrityError)
 _MANIFEST = "manifest.json"
 _BATCH = 200  # rows; a snapshot's can be megabytes
 
@@ -58,34 +65,46 @@ def _one_moment() -> Iterator[None]:
 
 def restore_backup(source: IO[bytes], name: str, *, lost_key: bool = False) -> int:
     """Loads the rows into the tables as they were then; the caller migrates onward. Returns their number."""
-    try:
-        with zipfile.ZipFile(source) as archive:
-            manifest = msgspec.json.decode(archive.read(_MANIFEST), type=_Manifest)
-            if not lost_key:
-                _require_key(manifest, name)
-            return _load(archive, manifest, _tables_as_of(manifest, name))
-    except (zipfile.BadZipFile, zlib.error, KeyError, msgspec.MsgspecError) as error:
-        raise InputError(f"{name}: not a whole backup ({error})") from None
+    with naming(name):
+        try:
+            with archives.open_zip(source) as archive:
+                archives.check_members(archive.infolist(), source.seek(0, os.SEEK_END))
+                manifest = msgspec.json.decode(next(_lines(archive, _MANIFEST), b""), type=_Manifest)
+                if not lost_key:
+                    _require_key(manifest)
+                return _load(archive, manifest, _tables_as_of(manifest))
+        except InputError:
+            raise
+        except (*archives.DAMAGE, *_WRONG_ROWS) as error:
+            raise InputError(f"not a whole backup ({error})") from None
 
 
-def _require_key(manifest: _Manifest, name: str) -> None:
+def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    with io.BufferedReader(archive.open(name)) as lines:  # type: ignore[type-var]
+        while line := lines.readline(MAX_ROW_BYTES):
+            if len(line) == MAX_ROW_BYTES:
+                raise InputError(f"a row of {name} is larger than the limit of {MAX_ROW_BYTES // MIB} MiB")
+            yield line
+
+
+def _require_key(manifest: _Manifest) -> None:
     try:
         decrypt(manifest.key_check)
     except ExplainedError:
         raise InputError(
-            f"{name}: made under another encryption key. Put that key in GUARDRAILS_ENCRYPTION_KEY "
+            "made under another encryption key. Put that key in GUARDRAILS_ENCRYPTION_KEY "
             "(embedded: in encryption.key in the data folder), or pass --lost-key and enter every "
             "credential again."
         ) from None
 
 
-def _tables_as_of(manifest: _Manifest, name: str) -> list[type[Model]]:
+def _tables_as_of(manifest: _Manifest) -> list[type[Model]]:
     tables = connection.introspection.table_names()
     if Cluster._meta.db_table in tables and (Cluster.objects.exists() or User.objects.count() > 1):
-        raise InputError("This database is in use. Restore into a new one, or a new data folder.")
+        raise InputError("this database is in use. Restore into a new one, or a new data folder.")
     executor = MigrationExecutor(connection)
     if unknown := [".".join(key) for key in manifest.migrations if key not in executor.loader.graph.nodes]:
-        raise InputError(f"{name}: made by a later release, or with other settings (it has {unknown[0]}).")
+        raise InputError(f"made by a later release, or with other settings (it has {unknown[0]}).")
     executor.migrate(list(manifest.migrations))
     then = executor.loader.project_state(list(manifest.migrations)).apps
     return [m for m in then.get_models(include_auto_created=True) if m._meta.db_table in manifest.columns]
@@ -93,8 +112,8 @@ def _tables_as_of(manifest: _Manifest, name: str) -> list[type[Model]]:
 
 @transaction.atomic
 def _load(archive: zipfile.ZipFile, manifest: _Manifest, models: list[type[Model]]) -> int:
-    operations, count = connection.ops, 0
-    operations.execute_sql_flush(operations.sql_flush(no_style(), list(manifest.columns), allow_cascade=True))
+    operations, count, tables = connection.ops, 0, [model._meta.db_table for model in models]
+    operations.execute_sql_flush(operations.sql_flush(no_style(), tables, allow_cascade=True))
     with connection.cursor() as cursor:
         for model in models:
             table, by_name = model._meta.db_table, {f.attname: f for f in model._meta.concrete_fields}
@@ -102,10 +121,10 @@ def _load(archive: zipfile.ZipFile, manifest: _Manifest, models: list[type[Model
             names = ", ".join(operations.quote_name(field.column) for field in fields)
             placeholders = ", ".join(["%s"] * len(fields))
             insert = f"INSERT INTO {operations.quote_name(table)} ({names}) VALUES ({placeholders})"
-            with archive.open(f"{table}.jsonl") as lines:
-                while batch := [_values(fields, line) for line in islice(lines, _BATCH)]:
-                    cursor.executemany(insert, batch)
-                    count += len(batch)
+            lines = _lines(archive, f"{table}.jsonl")
+            while batch := [_values(fields, line) for line in islice(lines, _BATCH)]:
+                cursor.executemany(insert, batch)
+                count += len(batch)
         for statement in operations.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
     return count

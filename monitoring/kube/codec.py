@@ -67,16 +67,22 @@ def pack(snapshot: Snapshot) -> bytes:
         for pod in snapshot.pods
     )
     stored.template_specs.extend(spec(w.template.spec) if w.template else None for w in snapshot.workloads)
-    return _HEADER + zlib.compress(msgspec.msgpack.encode(stored), level=1)
+    try:
+        return _HEADER + zlib.compress(msgspec.msgpack.encode(stored), level=1)
+    except OverflowError as error:  # as a time in the year 1, east of Greenwich
+        raise InputError(f"the snapshot holds a time or number that can't be stored: {error}") from None
 
 
 def unpack(data: bytes) -> Snapshot:
     if data[: len(_HEADER)] != _HEADER:
         raise InputError("this is not a snapshot that this version can read")
     try:
-        stored = msgspec.msgpack.decode(zlib.decompress(data[len(_HEADER) :]), type=_Stored)
-    except (zlib.error, msgspec.DecodeError) as error:
+        return _joined(msgspec.msgpack.decode(zlib.decompress(data[len(_HEADER) :]), type=_Stored))
+    except (zlib.error, msgspec.DecodeError, ValueError, IndexError) as error:
         raise InputError(f"the stored snapshot is damaged: {error}") from None
+
+
+def _joined(stored: _Stored) -> Snapshot:
     pods = tuple(
         replace(
             pod,

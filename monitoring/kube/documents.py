@@ -23,6 +23,7 @@ _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _TYPED_ELSEWHERE = re.compile(r"[ynYN]|0o[0-7]+|\d+(\.\d*)?([eE]-?\d+)?|[-+]?\d[\d_]*:[\d:._]+")
 _LONGEST_NUMBER = 64
 _NOT_YAML = {"```": "remove the ``` lines around it", "//": "a comment begins with #, and JSON has none"}
+_UNSTORABLE = re.compile(r"[\ud800-\udfff]|(?<!\\)\\u0000")
 _BLANK = re.compile(r"\s*")
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _NOT_A_SPACE = "there is a non-breaking space; use ordinary ones"
@@ -43,7 +44,9 @@ def read_documents(
     """
     with naming(source):
         text = _text_within(data, max_bytes)
-        return list(_YamlReader(text, verbatim=True).documents() if verbatim else parse_documents(text))
+        if verbatim:
+            return list(map(_storable, _YamlReader(text, verbatim=True).documents()))
+        return list(parse_documents(text))
 
 
 def read_document(
@@ -53,8 +56,10 @@ def read_document(
     with naming(source):
         text = _text_within(data, max_bytes)
         if _JSON_START.match(text):
-            return only_one(list(_json_documents(text, _unique_keys)))
-        return only_one(list(_YamlReader(text, unique_keys=True).documents()), if_empty)
+            document = only_one(list(_json_documents(text, _unique_keys)))
+        else:
+            document = only_one(list(_YamlReader(text, unique_keys=True).documents()), if_empty)
+        return _storable(document)
 
 
 def only_one(documents: list[Any], if_empty: object = None) -> Any:
@@ -63,6 +68,12 @@ def only_one(documents: list[Any], if_empty: object = None) -> Any:
     if not documents and if_empty is None:
         raise InputError("it is empty")
     return documents[0] if documents else if_empty
+
+
+def _storable(document: Any) -> Any:
+    if _UNSTORABLE.search(json.dumps(document, ensure_ascii=False)):
+        raise InputError("it holds a NUL character, or text that is not valid Unicode")
+    return document
 
 
 def _text_within(data: bytes | str, max_bytes: int) -> str:
@@ -147,6 +158,8 @@ def _line(event: Any) -> int:
 
 def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
     """libyaml's own words don't name the characters that look like spaces."""
+    if "nesting depth" in str(error.problem):  # some builds stop by themselves, as they look ahead
+        return _TOO_DEEP
     if error.problem_mark is None:
         return f"not valid YAML: {error.problem}"
     number = error.problem_mark.line

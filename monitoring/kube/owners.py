@@ -175,7 +175,7 @@ def _is_minute_of_run(suffix: str, pod: Pod) -> bool:
 
 
 def _stem(name: str) -> str:
-    return _GENERATED_SUFFIX.sub("", name[:_LONGEST_NAME])
+    return name if len(name) > _LONGEST_NAME else _GENERATED_SUFFIX.sub("", name)
 
 
 def _bare_workload(pod: Pod) -> Workload:

@@ -13,6 +13,8 @@ EPHEMERAL_STORAGE = "ephemeral-storage"
 MIB = 2**20
 GIB = 2**30
 NANOCORES_PER_MILLICORE = 1_000_000
+# The API server takes a limit of 8Ei, and two of those overflow a 64-bit total. No node has 256 TiB.
+MOST_PER_POD = 2**48
 
 
 def total(amounts: Iterable[Resources]) -> Resources:

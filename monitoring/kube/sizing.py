@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from monitoring.kube.quantities import from_millis, parse_millis
-from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, MEMORY, Resources, largest, total
+from monitoring.kube.resources import CPU, EPHEMERAL_STORAGE, MEMORY, MOST_PER_POD, Resources, largest, total
 from monitoring.kube.wire.meta import Quantities
 from monitoring.kube.wire.pods import ContainerReport
 from monitoring.kube.wire.specs import Spec, SpecContainer
@@ -33,7 +33,7 @@ def _millis(quantities: Quantities) -> Millis:
 
 
 def rounded(millis: Millis) -> Resources:
-    return {name: from_millis(name, amount) for name, amount in millis.items()}
+    return {name: min(from_millis(name, amount), MOST_PER_POD) for name, amount in millis.items()}
 
 
 def _size(container: SpecContainer, role: Role) -> Size:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitoring.errors import InputError
 from monitoring.usage.histogram import BUCKETS, Floats, Integers
 from monitoring.usage.series import Field
 
@@ -49,7 +50,13 @@ class Rollup(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: bytes | memoryview) -> "Rollup":
-        raw = zlib.decompress(packed, bufsize=4096)
+        try:
+            return cls._from_bytes(zlib.decompress(packed, bufsize=4096))
+        except (zlib.error, struct.error, KeyError, TypeError) as error:
+            raise InputError(f"a stored day of usage is damaged: {error}") from None
+
+    @classmethod
+    def _from_bytes(cls, raw: bytes) -> "Rollup":
         fields, entries, unit, size = _HEADER.unpack_from(raw)
         hourly = np.ndarray((fields, 24), _FIGURE_TYPE, raw, _HEADER.size)
         keys = np.add.accumulate(

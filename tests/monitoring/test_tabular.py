@@ -52,6 +52,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         ("name;unit_price\na;1.234\n", "decimal mark or a thousands mark"),
         ("name;unit_price\na;0,5\nb;0.5\n", "line 3: .* does not use the decimal mark"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.replace("b,", "b\0,"), "line 3 holds a NUL"),
         (b"PK\x03\x04", "a workbook"),
         (CLEAN + "```\n", "line 4: only '```', but the header has 2 cells"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "ended before"),

@@ -1,7 +1,7 @@
 """Affinity, spread and tolerations."""
 
 from monitoring.kube.constraints import NodeTerm, PodTerm, Spread, Toleration
-from monitoring.kube.wire.meta import Count, Expression, LabelSelector, Wire, selector_of
+from monitoring.kube.wire.meta import Count, Expression, LabelSelector, Long, Wire, selector_of
 
 
 class NodeSelectorTerm(Wire, frozen=True):
@@ -112,7 +112,7 @@ class PodToleration(Wire, frozen=True):
     operator: str = ""
     value: str = ""
     effect: str = ""
-    toleration_seconds: int | None = None
+    toleration_seconds: Long | None = None
 
     def record(self) -> Toleration:
         return Toleration(

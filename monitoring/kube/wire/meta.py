@@ -8,15 +8,15 @@ import msgspec
 from monitoring.errors import InputError
 from monitoring.kube.constraints import Requirement, Selector
 from monitoring.kube.pods import Owner
-from monitoring.kube.quantities import Quantity
 from monitoring.kube.record import Labels
 
 DEFAULT_NAMESPACE = "default"  # where kubectl puts a manifest that names none
 
 Time = Annotated[datetime, msgspec.Meta(tz=True)] | None
 Count = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
+Long = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Name = Annotated[str, msgspec.Meta(max_length=253)]
-Quantities = dict[str, Quantity]
+Quantities = dict[str, str | Long | float]
 
 
 class Wire(msgspec.Struct, frozen=True, gc=False, rename="camel", omit_defaults=True):

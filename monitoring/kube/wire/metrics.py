@@ -4,6 +4,7 @@ from datetime import datetime
 
 from monitoring.kube.metrics import Reading
 from monitoring.kube.quantities import Quantity, divide_up, parse_nanos
+from monitoring.kube.resources import MOST_PER_POD
 from monitoring.kube.wire.meta import Object, Time, Wire
 
 
@@ -18,9 +19,10 @@ class Usage(Wire, frozen=True):
         # Nearly every reading is spelled in n and Ki, and no two are alike, so a cache would not help.
         if isinstance(cpu, str) and isinstance(memory, str) and cpu[-1:] == "n" and memory[-2:] == "Ki":
             nanocores, kibibytes = cpu[:-1], memory[:-2]
-            if nanocores.isdecimal() and kibibytes.isdecimal() and len(cpu) < 18 and len(memory) < 18:
+            if nanocores.isdecimal() and kibibytes.isdecimal() and len(cpu) < 16 and len(memory) < 14:
                 return Reading(int(nanocores), int(kibibytes) * 1024)
-        return Reading(min(parse_nanos(cpu), 2**63 - 1), divide_up(parse_nanos(memory), 10**9))
+        amounts = parse_nanos(cpu), divide_up(parse_nanos(memory), 10**9)
+        return Reading(*(min(amount, MOST_PER_POD) for amount in amounts))
 
 
 class ContainerUsage(Wire, frozen=True):

@@ -11,7 +11,7 @@ from monitoring.kube.constraints import Taint
 from monitoring.kube.nodes import INSTANCE_TYPE_LABEL, ZONE_LABEL, Node
 from monitoring.kube.quantities import parse_resources
 from monitoring.kube.record import Labels
-from monitoring.kube.wire.meta import Condition, Object, Quantities, Wire
+from monitoring.kube.wire.meta import Condition, Long, Object, Quantities, Wire
 
 _REMOVAL_TAINTS = {"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"}
 _CONTROL_PLANE_LABELS = {
@@ -59,7 +59,7 @@ class NodeInfo(Wire, frozen=True):
 
 class Image(Wire, frozen=True):
     names: tuple[str, ...] = ()
-    size_bytes: int = 0
+    size_bytes: Long = 0
 
 
 class NodeStatus(Wire, frozen=True):

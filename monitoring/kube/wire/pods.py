@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from monitoring.kube.pods import ContainerStatus, Termination
-from monitoring.kube.wire.meta import Condition, Count, Object, Quantities, Time, Wire
+from monitoring.kube.wire.meta import Condition, Count, Long, Object, Quantities, Time, Wire
 from monitoring.kube.wire.specs import Requirements, Spec
 
 
@@ -17,7 +17,7 @@ class Waiting(Wire, frozen=True):
 
 class Terminated(Wire, frozen=True):
     reason: str = ""
-    exit_code: int | None = None
+    exit_code: Long | None = None
     started_at: Time = None
     finished_at: Time = None
 

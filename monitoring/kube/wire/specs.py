@@ -4,7 +4,7 @@ from msgspec import field
 
 from monitoring.kube.record import Labels
 from monitoring.kube.wire.affinity import Affinity, PodToleration, SpreadConstraint
-from monitoring.kube.wire.meta import Count, Quantities, Wire
+from monitoring.kube.wire.meta import Count, Long, Quantities, Wire
 
 
 class Requirements(Wire, frozen=True):
@@ -65,7 +65,7 @@ class Spec(Wire, frozen=True):
     scheduler_name: str = ""
     scheduling_gates: tuple[Named, ...] = ()
     resource_claims: tuple[Named, ...] = ()
-    termination_grace_period_seconds: int = 30
+    termination_grace_period_seconds: Long = 30
 
     def claims(self, pod_name: str) -> tuple[str, ...]:
         return tuple(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from monitoring.errors import InputError
 from monitoring.kube.documents import read_document, read_documents, reads_as_text
 
-TEXT = st.text(max_size=8).filter(lambda text: text != "<<")
+TEXT = st.text(max_size=8).filter(lambda text: text != "<<" and "\0" not in text)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | TEXT | st.sampled_from(["yes", "1e3", "010", "null", 0.5]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
