@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitoring.accounts.scopes import require_some_cluster
-from monitoring.alerts import channels, recipients, rules, trials
+from monitoring.alerts import channels, coverage, recipients, rules, trials
 from monitoring.alerts.delivery import Message
 from monitoring.api.base import Endpoint, SiteRows, VisibleList, VisibleRows
 from monitoring.api.jobs import ACCEPTED, accepted
@@ -40,6 +40,15 @@ class AlertRuleSerializer(serializers.Serializer[AlertRule]):
 
     def to_representation(self, instance: AlertRule) -> dict[str, Any]:
         return {"id": instance.pk} | rules.fields_of(instance)
+
+
+class AlertRuleDetailSerializer(AlertRuleSerializer):
+    unreached = serializers.ListField(
+        child=serializers.CharField(), read_only=True, help_text="Why any of its users gets nothing."
+    )
+
+    def to_representation(self, instance: AlertRule) -> dict[str, Any]:
+        return super().to_representation(instance) | {"unreached": coverage.unreached(instance)}
 
 
 class ChannelSerializer(serializers.Serializer[Channel]):
@@ -89,8 +98,10 @@ class RuleList(RuleRows, generics.ListAPIView[AlertRule]):
 class RuleDetail(RuleRows, generics.RetrieveDestroyAPIView[AlertRule]):
     """One alert rule."""
 
+    serializer_class = AlertRuleDetailSerializer
     filter_backends = ()
 
+    @extend_schema(request=AlertRuleSerializer, responses=AlertRuleSerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Change the given fields."""
         before = self.get_object()

@@ -42,3 +42,19 @@ def findings_of(subscription: Subscription) -> FindingQuerySet:
 def covers_whole(subscription: Subscription, cluster: Cluster) -> bool:
     user = subscription.user
     return "cluster" in audiences(user, cluster) if user else subscription.terms.tenant_id is None
+
+
+def unreached(rule: AlertRule) -> list[str]:
+    """Why each of the rule's users who gets nothing from it doesn't."""
+    sighted = sighted_readers(rule)
+    return list(filter(None, (_silenced(each, sighted) for each in rule.subscriptions.all())))
+
+
+def _silenced(subscription: Subscription, sighted: set[int]) -> str:
+    if (user := subscription.user) is None:
+        return ""
+    if subscription.muted or not user.is_active:
+        return f"{user} {'has unsubscribed' if subscription.muted else 'is switched off'}."
+    if not user.email:
+        return f"{user} has no e-mail address."
+    return "" if user.pk in sighted else f"{user} may see nothing that this rule covers."

@@ -17,7 +17,7 @@ from monitoring.alerts.own_pages import NO_MAIL
 from monitoring.alerts.tables import ChannelTable, RuleTable, log_of
 from monitoring.errors import InputError
 from monitoring.kube.wording import count
-from monitoring.models import AlertRule, Channel, Delivery, Subscription, User
+from monitoring.models import AlertRule, Channel, Delivery, User
 from monitoring.web.access import cluster_for, site_admin, user_of
 from monitoring.web.forms import refusals_on, submitted
 from monitoring.web.overview import check_title
@@ -77,17 +77,6 @@ def _list_url(user: User, rule: AlertRule | None) -> str:
     return reverse("cluster-alerts", args=[cluster])
 
 
-def _silenced(subscription: Subscription, sighted: set[int]) -> str:
-    """Why a user gets nothing from this rule."""
-    if (user := subscription.user) is None:
-        return ""
-    if subscription.muted or not user.is_active:
-        return f"{user} {'has unsubscribed' if subscription.muted else 'is switched off'}."
-    if not user.email:
-        return f"{user} has no e-mail address."
-    return "" if user.pk in sighted else f"{user} may see nothing that this rule covers."
-
-
 def rule_page(request: HttpRequest, pk: int | None = None) -> HttpResponseBase:
     user = user_of(request)
     require_some_cluster(user)
@@ -117,11 +106,10 @@ def rule_page(request: HttpRequest, pk: int | None = None) -> HttpResponseBase:
         except InputError as error:
             messages.error(request, str(error))
         return redirect("alert-rule", pk)
-    sighted = coverage.sighted_readers(rule)
     context |= {
         "title": rule.name,
         "words": _in_words(rule),
-        "silenced": " ".join(filter(None, (_silenced(each, sighted) for each in rule.subscriptions.all()))),
+        "silenced": " ".join(coverage.unreached(rule)),
         "report": trials.preview(user, rule),
         "trial": trials.latest(user),
         "log": log_of(request, rule.deliveries.all()),

@@ -268,3 +268,12 @@ def test_a_rule_that_moves_to_a_cluster_leaves_its_log_behind(rule, smtp):
     boss = member("boss", cluster_with(), role="admin")
     rules.save({"cluster": "prod"}, rule)
     assert (len(smtp.messages), ApiClient(boss).results("deliveries/")) == (1, [])
+
+
+def test_the_page_and_the_api_say_whom_a_rule_does_not_reach(rule, admin, admin_client):
+    cluster_with()
+    member("outsider")
+    rules.save({"users": ["admin", "outsider"]}, rule)
+    reason = "outsider may see nothing that this rule covers."
+    assert ApiClient(admin).get(f"alert-rules/{rule.pk}/").json()["unreached"] == [reason]
+    assert reason in admin_client.get(f"/alerts/rules/{rule.pk}/").text

@@ -1,82 +1,56 @@
 """The OpenAPI document is clean and true, and no operation in it fails on bad input."""
 
 import json
-import re
+import os
+from urllib.parse import quote
 
-import jsonschema
 import pytest
+import requests
+import schemathesis
 from django.core.management import call_command
 from django.db import transaction
+from schemathesis.checks import not_a_server_error
+from schemathesis.errors import FailureGroup
+from schemathesis.specs.openapi import checks
 
-from monitoring.models import Finding, Job
+from monitoring.models import User
+from tests.access.world import build_world
+from tests.api_client import ApiClient
+from tests.monitoring.api.calls import awkward_calls, generated_calls, good_calls
 
-HUGE = "9" * 40
-AWKWARD_TEXT = [
-    "\0",
-    HUGE,
-    f"-{HUGE}",
-    "1e999",
-    "nan",
-    "inf",
-    "é😀",
-    "9999-12-31T23:59:59-23:00",
-    "x" * 5000,
-    "-",
+CHECKS = [
+    not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_schema_conformance,
 ]
-AWKWARD_VALUES = [*AWKWARD_TEXT, int(HUGE), -1, 1e308, None, True, [], [[]], [None], {}, {"a": 1}]
-BROKEN_BODIES = [b"{", b"[]", b"null", b"\xff", b'{"a": NaN}', b'{"a": "\\ud800"}', b'{"a":' + b"[" * 100_000]
-# One implementation serves these for every endpoint, so elsewhere one awkward value is enough.
-SHARED_PARAMETERS = {"cluster", "page", "page_size", "ordering", "q"}
-TRIED_IN_FULL = {"/api/v1/nodes/", "/api/v1/clusters/{cluster}/"}
+SAMPLE = int(os.environ.get("API_SAMPLE", "5"))  # of each kind of call, for each operation
+# Their successes take an upload, a label or a password, and have tests of their own.
+ONLY_REFUSED = {
+    "POST /api/v1/imports/",
+    "POST /api/v1/price-lists/{name}/file/",
+    "POST /api/v1/clusters/{cluster}/tenants-by-label/",
+    "PUT /api/v1/me/password/",
+}
 
 
-@pytest.fixture
-def document(api):
-    return api.get("schema/").json()
+def sample(calls):
+    calls = list({repr(call): call for call in calls}.values())
+    return calls[:: len(calls) // SAMPLE + 1]
 
 
-def operations(document):
-    for template, methods in document["paths"].items():
-        for method, operation in methods.items():
-            yield template, method, operation
-
-
-def filled(template, **given):
-    row = (Job if "/jobs/" in template else Finding).objects.first()
-    values = {"cluster": "prod", "check": "limit-ratio", "id": row.pk} | given
-    return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], "1")), template)
-
-
-def body_fields(document, operation):
-    schema = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
-    if "$ref" in schema:
-        schema = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
-    return schema.get("properties", {})
-
-
-def awkward_requests(document, template, operation):
-    """Each is a path, a query and a body. One thing at a time is wrong, so that no error hides another."""
-    path = filled(template)
-    for parameter in operation.get("parameters", []):
-        is_repeat = parameter["name"] in SHARED_PARAMETERS and template not in TRIED_IN_FULL
-        for text in AWKWARD_TEXT[:1] if is_repeat else AWKWARD_TEXT:
-            if parameter["in"] == "query":
-                yield path, {parameter["name"]: text}, b""
-            else:
-                yield filled(template, **{parameter["name"]: text.replace("\0", "%00")}), {}, b""
-    if "requestBody" in operation:
-        yield from ((path, {}, body) for body in BROKEN_BODIES)
-        plausible = {
-            "name": "x",
-            "server": "https://127.0.0.1:1",
-            "token": "t",
-            "reason": "r",
-            "until": "2000-01-01",
-        }
-        fields = body_fields(document, operation)
-        rest = {name: value for name, value in plausible.items() if name in fields}
-        for name in fields or ["enabled"]:
-            yield from ((path, {}, json.dumps(rest | {name: value}).encode()) for value in AWKWARD_VALUES)
+def send(api, operation, call):
+    """In this process, and undone at once. No job runs, so no address in a call is ever contacted."""
+    path = operation.path.format_map({k: quote(str(v), safe="") for k, v in call.path_parameters.items()})
+    query = {name: value for name, value in call.query.items() if value is not None}
+    body = "" if operation.method == "get" else json.dumps(call.body)
+    with transaction.atomic():
+        answer = api.generic(operation.method.upper(), path, body, "application/json", query_params=query)
+        content = b"".join(answer)
+        transaction.set_rollback(True)
+    headers = {name: [value] for name, value in answer.items()}
+    request = requests.Request(operation.method, f"http://localhost{path}").prepare()
+    return schemathesis.Response(answer.status_code, headers, content, request, elapsed=0, verify=False)
 
 
 def test_the_document_is_valid_and_has_no_warnings(tmp_path):
@@ -84,36 +58,39 @@ def test_the_document_is_valid_and_has_no_warnings(tmp_path):
     assert "/api/v1/findings/" in (tmp_path / "schema.yaml").read_text()
 
 
-def test_answers_match_the_document(api, prod, document):
-    checked = set()
-    for template, method, operation in operations(document):
-        if method == "get":
-            response = api.get(filled(template))
-            described = operation["responses"].get(str(response.status_code), operation["responses"]["4XX"])
-            if response["Content-Type"] == "application/json":
-                schema = described["content"]["application/json"]["schema"]
-                jsonschema.Draft202012Validator(schema | {"components": document["components"]}).validate(
-                    response.json()
-                )
-            checked.add((template, response.status_code))
-
-    assert {("/api/v1/findings/{id}/", 200), ("/api/v1/overview/", 200)} <= checked
-
-
-def test_bad_input_is_never_a_server_error(api, prod, document):
+def test_schemathesis_finds_no_server_error_and_no_mismatch(db):
+    world = build_world()
+    User.objects.update(email="someone@example.test")
+    api = ApiClient(world.users["site admin"])
     api.raise_request_exception = False
-    failures = []
-    for template, method, operation in operations(document):
-        for path, query, body in awkward_requests(document, template, operation):
-            with transaction.atomic():
-                response = api.generic(method.upper(), path, body, "application/json", query_params=query)
-                transaction.set_rollback(True)
-            if response.status_code >= 500:
-                failures.append(
-                    f"{method} {path[:80]} {str(query)[:80]} {body[:200]}: {response.exc_info[1]!r:.100}"
-                )
+    document = api.get("schema/").json()
+    failures, only_refused = [], set()
+    for operation in (each.ok() for each in schemathesis.openapi.from_dict(document).get_all_operations()):
+        good, statuses = list(good_calls(operation, world)), []
+        generated = sample(generated_calls(operation, good[0]))
+        awkward = sample(call for each in good for call in awkward_calls(operation, each, document))
+        for call in good + generated + awkward:
+            answer = send(api, operation, call)
+            statuses.append(answer.status_code)
+            try:
+                operation.Case(path_parameters=call.path_parameters).validate_response(answer, checks=CHECKS)
+            except FailureGroup as group:
+                failures += [f"{operation.label} {call!s:.300}: {each!s:.500}" for each in group.exceptions]
+        if min(statuses) >= 300:
+            only_refused.add(operation.label)
 
     assert failures == []
+    assert only_refused == ONLY_REFUSED
+
+
+@pytest.mark.parametrize(
+    "body",
+    [b"{", b"[]", b"null", b"\xff", b'{"a": NaN}', b'{"name": "\\ud800"}', b'{"a":' + b"[" * 100_000],
+    ids=["cut", "list", "null", "binary", "nan", "surrogate", "deep"],
+)
+def test_a_broken_body_is_refused(api, body):
+    response = api.generic("POST", "me/tokens/", body, "application/json")
+    assert (response.status_code, response.json()["detail"].startswith("The body")) == (400, True)
 
 
 def test_a_body_past_the_limit_is_refused(api):
