@@ -57,6 +57,10 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     *SIGN_IN_MIDDLEWARE,
 ]
+FILE_UPLOAD_HANDLERS = [
+    "guardrails.uploads.LimitedUploads",
+    "django.core.files.uploadhandler.TemporaryFileUploadHandler",
+]
 ROOT_URLCONF = "guardrails.urls"
 TEMPLATES = [
     {

@@ -12,4 +12,5 @@ urlpatterns = [
     *(path("", include(module)) for area in AREAS for module in area.pages),
 ]
 
+handler400 = "guardrails.uploads.bad_request"
 handler404 = "monitoring.api.errors.not_found"
