@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from django.core.exceptions import ValidationError
@@ -15,6 +15,8 @@ from monitoring.errors import InputError
 from monitoring.models import AlertRule, Cluster
 from recommendations.tenants import managing
 
+T = TypeVar("T")
+
 
 class _Tenant(msgspec.Struct, forbid_unknown_fields=True):
     namespaces: list[str] = []
@@ -24,12 +26,12 @@ class _Tenant(msgspec.Struct, forbid_unknown_fields=True):
 
 class _Cluster(msgspec.Struct, forbid_unknown_fields=True):
     checks: dict[str, Any] | None = None
-    tenants: dict[str, _Tenant] | None = None
+    tenants: dict[str, Any] | None = None
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
-    clusters: dict[str, _Cluster] = {}
-    alert_rules: dict[str, rules.RuleFields] | None = None
+    clusters: dict[str, Any] = {}
+    alert_rules: dict[str, Any] | None = None
 
 
 def apply(document: object, source: str, *, prune: bool = False) -> list[str]:
@@ -37,16 +39,28 @@ def apply(document: object, source: str, *, prune: bool = False) -> list[str]:
     with _naming(source):
         declared = msgspec.convert(document, _File, strict=False)
     changes: list[str] = []
-    for name, wanted in declared.clusters.items():
+    for name, wanted in _each(declared.clusters, _Cluster, f"{source}: cluster").items():
         if (cluster := Cluster.objects.filter(name=name).first()) is None:
             raise InputError(f"{source}: there is no cluster named {name}; add it first")
         if wanted.checks is not None:
             changes += _apply_checks(cluster, wanted.checks, f"{source}: {name}")
         if wanted.tenants is not None:
-            changes += _apply_tenants(cluster, wanted.tenants, source, prune)
+            tenants = _each(wanted.tenants, _Tenant, f"{source}: {name}: tenant")
+            changes += _apply_tenants(cluster, tenants, f"{source}: {name}", prune)
     if declared.alert_rules is not None:
-        changes += _apply_rules(declared.alert_rules, source, prune)
+        changes += _apply_rules(
+            _each(declared.alert_rules, rules.RuleFields, f"{source}: alert rule"), source, prune
+        )
     return changes
+
+
+def _each(entries: dict[str, Any], shape: type[T], place: str) -> dict[str, T]:
+    """One by one, since msgspec's errors leave out the key."""
+    converted = {}
+    for name, entry in entries.items():
+        with _naming(f"{place} {name}"):
+            converted[name] = msgspec.convert(entry, shape, strict=False)
+    return converted
 
 
 @contextmanager

@@ -56,3 +56,16 @@ def test_a_namespace_moves_between_tenants_and_only_prune_removes(apply):
     assert tenants() == {"new": ["risk-*"], "research": [], "risk": ["credit"]}
     apply("clusters: {prod: {tenants: {risk: {namespaces: [credit]}}}}", "--prune")
     assert (tenants(), AlertRule.objects.count()) == ({"risk": ["credit"]}, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("clusters: {prod: {tenant: {}}}", "cluster prod: .*`tenant`"),
+        ("clusters: {prod: {tenants: {a: {}, b: {namespaces: one}}}}", "prod: tenant b: .*namespaces"),
+        ("alert_rules: {a: {}, b: {severity: high}}", "alert rule b: .*severity"),
+    ],
+)
+def test_an_error_names_its_entry(apply, text, place):
+    with pytest.raises(CommandError, match=place):
+        apply(text)
