@@ -85,45 +85,59 @@ def _slope_error(daily: Floats) -> float:
 
 
 def _project(daily: Floats, slope: float, horizon: int) -> Floats:
-    days = np.flatnonzero(~np.isnan(daily))
-    flat = daily[days] - slope * days
-    week = _weekly_shape(days, flat)
-    level = _weighted_median(flat - week[days % WEEK], 0.5 ** ((days[-1] - days) / _HALF_LIFE_DAYS))
-    ahead = len(daily) + np.arange(horizon)
-    projected: Floats = (level + slope * ahead + week[ahead % WEEK]).clip(0)
+    projected: Floats = _projections(daily, slope, np.array([len(daily)]), horizon)[0]
     return projected
 
 
-def _weekly_shape(days: Integers, flat: Floats) -> Floats:
+def _projections(daily: Floats, slope: float, starts: Integers, horizon: int) -> Floats:
+    """[start, day]: from each of these days on, going by the days before it alone."""
+    known = np.flatnonzero(~np.isnan(daily))
+    last = known[known.searchsorted(starts) - 1, None]
+    ago = np.arange(WINDOW_DAYS)[::-1]
+    days = last - ago
+    flat = np.where(days >= 0, daily[np.maximum(days, 0)] - slope * days, np.nan)
+    weeks = flat.reshape(len(starts), -1, WEEK)  # each ends on the weekday of the last known day
+    shape = _weekly_shapes(weeks)
+    level = _weighted_medians((weeks - shape[:, None]).reshape(flat.shape), 0.5 ** (ago / _HALF_LIFE_DAYS))
+    ahead = starts[:, None] + np.arange(horizon)
+    offsets = np.take_along_axis(shape, (ahead - last - 1) % WEEK, 1)
+    return np.maximum(level + slope * ahead + offsets, 0)
+
+
+def _weekly_shapes(weeks: Floats) -> Floats:
     """Each weekday's offset from its week, kept only as far as the weeks agree on it."""
-    offsets = flat - _medians_by((days[-1] - days) // WEEK, flat)
-    counts = np.bincount(days % WEEK, minlength=WEEK)
-    shape: Floats = np.bincount(days % WEEK, offsets, WEEK) / counts.clip(1)
-    repeats = len(days) - np.count_nonzero(counts)
-    if repeats < WEEK // 2 or not shape.any():
-        return shape / 2
-    noise = ((offsets - shape[days % WEEK]) ** 2).sum() / repeats / counts.mean()
-    return shape * max(0.0, float(1 - noise / (shape**2).mean()))
+    known = ~np.isnan(weeks)
+    offsets = np.where(known, weeks - _medians(weeks, known.sum(2, keepdims=True)), 0)
+    counts = known.sum(1)
+    shapes = offsets.sum(1) / np.maximum(counts, 1)
+    days = counts.sum(1)
+    repeats = days - (counts > 0).sum(1)
+    noise = (((offsets - shapes[:, None]) * known) ** 2).sum((1, 2)) / np.maximum(repeats, 1) / (days / WEEK)
+    signal = (shapes**2).sum(1) / WEEK
+    agreed = np.maximum(0, 1 - noise / np.where(signal > 0, signal, 1))
+    kept: Floats = shapes * np.where(repeats < WEEK // 2, 0.5, agreed)[:, None]
+    return kept
 
 
-def _medians_by(groups: Integers, values: Floats) -> Floats:
-    """For each value, its group's median. A call of np.median for each would take most of the time."""
-    ordered, sizes = values[np.lexsort((values, groups))], np.bincount(groups)
-    size, end = sizes[groups], sizes.cumsum()[groups]
-    medians: Floats = (ordered[end - size + size // 2] + ordered[end - 1 - size // 2]) / 2
-    return medians
+def _medians(weeks: Floats, counts: Integers) -> Floats:
+    """Of each week's known days. np.nanmedian would take most of the time."""
+    ordered = np.sort(weeks)
+    return (
+        np.take_along_axis(ordered, counts // 2, 2) + np.take_along_axis(ordered, (counts - 1) // 2, 2)
+    ) / 2
 
 
-def _weighted_median(values: Floats, weights: Floats) -> float:
-    order = values.argsort()
-    running = weights[order].cumsum()
-    return float(values[order[running.searchsorted(running[-1] / 2)]])
+def _weighted_medians(rows: Floats, weights: Floats) -> Floats:
+    order = rows.argsort()
+    ordered = np.take_along_axis(rows, order, 1)
+    running = (weights[order] * ~np.isnan(ordered)).cumsum(1)
+    return np.take_along_axis(ordered, (running < running[:, -1:] / 2).sum(1, keepdims=True), 1)
 
 
 def _daily_error(daily: Floats, slope: float) -> float:
     """How far off the next day's forecast has been, over the last two weeks."""
     days = np.flatnonzero(~np.isnan(daily))[2:][-2 * WEEK :]
-    return _error(np.array([_project(daily[:day], slope, 1)[0] for day in days]), daily[days])
+    return _error(_projections(daily, slope, days, 1)[:, 0], daily[days])
 
 
 def _error(predicted: Floats, actual: Floats) -> float:

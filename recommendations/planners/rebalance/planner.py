@@ -18,6 +18,8 @@ from recommendations.scheduler.shapes import why_load_is_unknown
 from recommendations.scheduler.simulator import Run, Simulator
 
 _WORTHWHILE = 0.5  # a node that stays hot is worth evictions if they remove this much of its excess
+MOST_NODES = 1000  # in one plan, since each move is weighed against every node
+_LATER = "hotter nodes come first"
 _NOT_WORTHWHILE = "moving it would leave the node far over the ceiling"
 _OTHER_RESOURCE = "it holds none of the resource that is over"
 
@@ -77,11 +79,13 @@ def _sort_out(
     movability = Movability(demand.snapshot, options)
     movable: Movable = {node: {} for node in hot}
     staying = {}
+    shares = loads.shares(loads.before)
+    later = dict.fromkeys(sorted(hot, key=lambda node: -shares[node])[MOST_NODES:], _LATER)
     for node in hot:
         for index in present.pods_on(node):
             pod = demand.pods[index]
             size = loads.of_pod(pod)
-            reason = movability.why_it_stays(pod) or demand.unmodelled.get(index)
+            reason = movability.why_it_stays(pod) or demand.unmodelled.get(index) or later.get(node)
             if reason or size is None:
                 staying[index] = reason or "its usage is unknown"
             else:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from monitoring.errors import InputError
 from monitoring.kube.nodes import Pool
-from recommendations.planners.rebalance import futures
+from recommendations.planners.rebalance import futures, planner
 from recommendations.planners.rebalance.plan import RebalanceOptions
 from recommendations.planners.rebalance.planner import plan_rebalance
 from recommendations.scheduler.policies import with_default
@@ -286,3 +286,12 @@ def test_no_plan_overheats_a_node_or_moves_a_pod_twice(seed):
     assert all(move.source in hot and move.source != move.destination for move in result.moves)
     assert all(node.after <= max(0.7, node.before) for node in result.nodes)
     assert {node.name for node in result.nodes if node.after > 0.7} == {node.node for node in result.unfixed}
+
+
+def test_of_very_many_hot_nodes_the_hottest_go_first(monkeypatch):
+    monkeypatch.setattr(planner, "MOST_NODES", 1)
+    hotter = b.node("hotter", cpu="10"), b.pod("more", node="hotter", cpu="4")
+    result = plan(NODES, BALLAST, web(), hotter, b.deployment("api", on=["hotter"] * 2, cpu="2500m"))
+
+    assert {move.source for move in result.moves} == {"hotter"}
+    assert [(node.node, node.reasons["hotter nodes come first"]) for node in result.unfixed] == [("hot", 2)]
