@@ -18,7 +18,6 @@ AREA = Area(
     menu=[
         MenuItem("Alerts", "cluster-alerts", "Manage", "admin"),
         MenuItem("All alerts", "alerts", "Site", "admin"),
-        MenuItem("Your mail", "digest", "Site"),
     ],
     pages=["monitoring.alerts.pages", "monitoring.alerts.own_pages"],
     api=["monitoring.alerts.api"],

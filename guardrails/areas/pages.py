@@ -13,7 +13,6 @@ AREA = Area(
         MenuItem("Runtimes", "runtimes", "Observe"),
         MenuItem("Poll history", "polls", "Manage", "cluster"),
         MenuItem("Settings", "cluster-settings", "Manage", "admin"),
-        MenuItem("All clusters", "fleet", "Site"),
         MenuItem("Add a cluster", "cluster-add", "Site", "admin"),
     ],
     headlines={

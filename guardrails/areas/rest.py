@@ -1,5 +1,5 @@
 """The REST API for clusters and findings."""
 
-from monitoring.registry import Area, MenuItem
+from monitoring.registry import Area
 
-AREA = Area(api=["monitoring.api.urls"], menu=[MenuItem("API", "api:docs", "Site")])
+AREA = Area(api=["monitoring.api.urls"])

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.core.exceptions import ValidationError
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
@@ -111,6 +112,7 @@ def user_page(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, f"Removed {person}.")
         return redirect("users")
     secret = Token.issue(person, **token.cleaned_data) if token.is_valid() else None
+    prefetch_related_objects([person], "grants__cluster", "grants__tenant")
     context = {
         "title": person.username,
         "answer": f"Access: {_access(person)}{', through a group' if person.admin_by_group else ''}.",
@@ -136,7 +138,8 @@ def access_page(request: HttpRequest, cluster: str) -> HttpResponse:
     held = Grant.objects.visible_to(admin).filter(cluster=shown).select_related("user", "cluster", "tenant")
     listed = list(held.order_by("user__username", "pk"))
     holders = len({grant.user_id for grant in listed})
-    answer = f"Site admins and {count(holders, 'other user')} have access to {cluster}."
+    who = f"Site admins and {count(holders, 'other user')}" if holders else "Only site admins"
+    answer = f"{who} have access to {cluster}."
     context = {"cluster": shown, "title": "Access", "answer": answer, "form": form, "grants": listed}
     return render(request, "people/access.html", context)
 

@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from monitoring.alerts import coverage, trouble
 from monitoring.models import Cluster, Finding, FindingEvent, Subscription
+from monitoring.web.overview import order_to_fix
 
 SHORTEST_CALM = timedelta(minutes=30)
 SNOOZED = 0  # below every severity, so that the finding is news again when its snooze ends
@@ -60,7 +61,7 @@ def changes_for(subscription: Subscription) -> list[Changes]:
     matching = coverage.findings_of(subscription).filter(severity__gte=subscription.terms.severity)
     standing = defaultdict(list)
     for cluster_id, *row in (
-        matching.with_status("open").worst_first().values_list("cluster", *Standing._fields)
+        matching.with_status("open").order_by(*order_to_fix()).values_list("cluster", *Standing._fields)
     ):
         standing[cluster_id].append(Standing(*row))
     changes = [

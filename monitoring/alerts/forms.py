@@ -1,13 +1,9 @@
 """The forms of the alert pages. rules.py and channels.py judge what is entered."""
 
 from functools import cache
-from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
-from django.forms.utils import flatatt
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
 
 from monitoring import registry
 from monitoring.accounts.scopes import ScopedForm
@@ -20,18 +16,9 @@ def _zones() -> list[tuple[str, str]]:
     return [(name, name) for name in sorted(available_timezones() - {"localtime", "Factory"})]
 
 
-class ZoneSelect(forms.Select):
-    """Django would render a template for each of some 600 options."""
-
-    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        zones = ((zone, " selected" * (zone == value), zone) for zone, _ in _zones())
-        options = format_html_join("", '<option value="{}"{}>{}</option>', zones)
-        return format_html("<select{}>{}</select>", flatatt({"name": name, **(attrs or {})}), options)
-
-
 class DigestForm(forms.Form):
     email = forms.EmailField(label="E-mail address", required=False, max_length=254)
-    time_zone = forms.ChoiceField(choices=_zones, widget=ZoneSelect)
+    time_zone = forms.ChoiceField(choices=_zones)
     wants_digest = forms.BooleanField(label="Send me the daily digest", required=False)
 
 
@@ -45,7 +32,7 @@ class RuleForm(ScopedForm):
     minutes_between = forms.IntegerField(
         label="Fewest minutes between messages",
         initial=10,
-        help_text="For at once. What changes sooner waits, and goes out together.",
+        help_text="Digests ignore this. What changes sooner waits for the next message.",
     )
     users = NamesField(help_text="Usernames, separated by commas. Each is told only what they may see.")
     channels = forms.MultipleChoiceField(
@@ -75,6 +62,4 @@ class ChannelForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "off"}),
         help_text="It is stored encrypted and never shown again. Left empty, a stored one is kept.",
     )
-    time_zone = forms.ChoiceField(
-        choices=_zones, widget=ZoneSelect, initial="UTC", help_text="For daily and weekly rules."
-    )
+    time_zone = forms.ChoiceField(choices=_zones, initial="UTC", help_text="For daily and weekly rules.")

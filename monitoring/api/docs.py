@@ -28,7 +28,8 @@ class OpenApiDocument(Endpoint):
 
 class SwaggerPage(SpectacularSwaggerSplitView):
     url_name = "api:schema"
-    title = "API · Cluster Guardrails"
+    title = "REST API"
+    template_name = "pages/api.html"
     permission_classes = [IsAuthenticated]
     authentication_classes = Endpoint.authentication_classes
 

@@ -51,7 +51,7 @@ def visible_poll_job(user: User, cluster: Cluster) -> Job | None:
 def _answer(cluster: Cluster, errors: list[str]) -> str:
     if cluster.poll_interval is None:
         return "This cluster comes from a dump, so it is never polled. Import a newer dump to update it."
-    rhythm = f"It is polled every {duration(cluster.poll_interval)}."
+    rhythm = f"Polls are {duration(cluster.poll_interval)} apart."
     if not errors:
         return f"No poll has finished yet. {rhythm}"
     if errors[0]:

@@ -30,7 +30,7 @@ class RuntimeTable(tables.Table):  # type: ignore[misc]
 
     name = columns.SubjectColumn("Runtime")
     platform = columns.Column("Platform", visible=False)
-    owner = columns.Column("Owner", empty_values=())
+    owner = columns.WordColumn("Owner", empty_values=())
     state = columns.WordColumn("State")
     gpu_activity = columns.Column("GPU activity", visible=False)
     idle_seconds = columns.DurationColumn("Idle for", default=cells.NOTHING)

@@ -70,6 +70,8 @@ def bars(name: str, labels: Iterable[str], values: Values, role: str = "", per: 
 
 
 def _value_axis(unit: str) -> dict[str, Any]:
+    if unit == "$":
+        return {"tickprefix": unit, "tickformat": ",", "rangemode": "tozero", "hoverformat": ",.0f"}
     return {"ticksuffix": unit if unit == "%" else f" {unit}", "rangemode": "tozero", "hoverformat": ",.3~r"}
 
 

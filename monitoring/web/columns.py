@@ -42,6 +42,12 @@ class ProseColumn(Column):
     css = "sentence"
 
 
+class PhraseColumn(Column):
+    """A few words, which may wrap."""
+
+    css = "phrase"
+
+
 class WordColumn(Column):
     """A short name, which never wraps."""
 

@@ -13,7 +13,7 @@ from monitoring.web.access import user_of
 
 SECTIONS = ("Observe", "Advise", "Plan", "Manage", "Site")
 MOST_CLUSTERS = 100  # in the switcher, which ends with a link to all of them
-FOLDED = ("Plan", "Manage", "Site")  # until one of their pages is open, so that all fit a laptop
+MOST_LINKS = 17  # unfolded at once, so that the sidebar fits a laptop
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Link:
     current: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Section:
     title: str
     links: list[Link]
@@ -48,7 +48,7 @@ def build(request: HttpRequest, cluster: Cluster | None) -> Menu:
     clusters = list(Cluster.objects.visible_to(user).only("name")[:MOST_CLUSTERS])
     cluster = cluster or (clusters[0] if len(clusters) == 1 else None)
     in_cluster = audiences(user, cluster) if cluster else set()
-    in_site = {"tenant", "cluster", "admin"} if user.is_superuser else {"tenant"}
+    in_site = {"admin"} if user.is_superuser else set()
     shown = [
         (item, _link(item, cluster))
         for area in areas()
@@ -60,17 +60,25 @@ def build(request: HttpRequest, cluster: Cluster | None) -> Menu:
     # A detail page belongs to the item with the longest URL that leads to it.
     if enclosing := [(item, link) for item, link in shown if request.path.startswith(link.url)]:
         item, link = max(enclosing, key=lambda pair: len(pair[1].url))
-        link.current = link.url != "/" or request.path == "/"
+        link.current = True
         if item.section != "Site" and (user.is_superuser or item.audience == "tenant"):
             page = item.url_name
     switcher = [Link(other.name, reverse(page, args=[other.name]), other == cluster) for other in clusters]
+    return Menu(cluster, switcher, _sections(shown))
 
-    sections = []
-    for title in SECTIONS:
-        if links := [link for item, link in shown if item.section == title]:
-            unfolded = title not in FOLDED or cluster is None or any(link.current for link in links)
-            sections.append(Section(title, links, unfolded))
-    return Menu(cluster, switcher, sections)
+
+def _sections(shown: list[tuple[MenuItem, Link]]) -> list[Section]:
+    """The page's own section is unfolded, and so are the first few others if there is room."""
+    sections = [
+        Section(title, links, any(link.current for link in links))
+        for title in SECTIONS
+        if (links := [link for item, link in shown if item.section == title])
+    ]
+    for section in sections:
+        if sum(len(each.links) for each in sections if each.open or each is section) > MOST_LINKS:
+            break
+        section.open = True
+    return sections
 
 
 def fix_links(cluster: Cluster, allowed: Collection[str]) -> dict[str, Link]:

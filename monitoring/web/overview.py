@@ -145,14 +145,16 @@ def add_up(counts: list[Counts]) -> Counts:
     return Counts(**sum((Counter(vars(part)) for part in counts), Counter()))
 
 
-def _worst_by(findings: FindingQuerySet, field: str, limit: int) -> dict[object, list[Example]]:
-    """The worst findings for each value of the field, in the order to fix them.
-
-    Within a severity the checks' order decides: an overloaded node hurts now, and a wide limit only might.
-    """
+def order_to_fix() -> tuple[str | Case, ...]:
+    """Within a severity the checks' order decides: an overloaded node hurts now, a wide limit only might."""
     checks = registry.checks()
     place = Case(*(When(check_name=name, then=n) for n, name in enumerate(checks)), default=len(checks))
-    order = ("-severity", place, "-harm", "pk")
+    return "-severity", place, "-harm", "pk"
+
+
+def _worst_by(findings: FindingQuerySet, field: str, limit: int) -> dict[object, list[Example]]:
+    """The worst findings for each value of the field, in the order to fix them."""
+    order = order_to_fix()
     ranked = findings.annotate(rank=Window(RowNumber(), partition_by=F(field), order_by=order))
     leaders = Finding.objects.filter(pk__in=ranked.filter(rank__lte=limit).values("pk"))
     rows = leaders.order_by(*order)

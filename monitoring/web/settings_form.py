@@ -24,6 +24,12 @@ class LinesField(forms.CharField):
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
+class PercentField(forms.FloatField):
+    def clean(self, value: Any) -> float | None:
+        percent = super().clean(value)
+        return None if percent is None else percent / 100
+
+
 class StructureField(forms.JSONField):
     widget = forms.Textarea(attrs={"rows": 3})
 
@@ -56,7 +62,7 @@ def _form_field(field: types.Field) -> forms.Field:
         case types.StrType():
             return forms.CharField(required=False, empty_value="" if required else None, **text)
         case types.LiteralType(values=values):
-            choices = [(str(value), str(value)) for value in (values if required else ("", *values))]
+            choices = [("", "Not set")] * (not required) + [(str(value), str(value)) for value in values]
             return forms.TypedChoiceField(choices=choices, required=required, empty_value=None, **text)
         case types.CollectionType() if isinstance(_bare(kind.item_type)[0], types.StrType):
             return LinesField(required=False, **text)
@@ -78,6 +84,12 @@ class SettingsForm(forms.Form, Generic[S]):
         }
         super().__init__(data, initial=initial, **options)
         self.fields = {field.name: _form_field(field) for field in described.fields}
+
+    def ask_in_percent(self, name: str, **options: Any) -> None:
+        """For a setting that is a share of 1, since pages show shares in percent."""
+        share = self.initial[name]
+        self.fields[name] = PercentField(required=self.fields[name].required, **options)
+        self.initial = {**self.initial, name: None if share is None else f"{share * 100:g}"}
 
     def clean(self) -> None:
         values = {}

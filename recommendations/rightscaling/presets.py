@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from monitoring.errors import InputError
+from monitoring.kube import wording
 from monitoring.kube.resources import Resources
 from monitoring.models import User
 from recommendations.models import SizePreset
@@ -30,7 +31,7 @@ class Replicas(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     def __str__(self) -> str:
         cards = f", {self.gpus} GPU" if self.gpus else ""
-        return f"{self.replicas:,} of {self.cpu} CPU, {self.memory}{cards}"
+        return f"{wording.count(self.replicas, 'pod')} of {self.cpu} CPU, {self.memory}{cards}"
 
     def requests(self) -> Resources:
         return Size(cpu=self.cpu, memory=self.memory).amounts() | (

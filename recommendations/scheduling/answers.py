@@ -1,7 +1,7 @@
 """Asking the simulator's jobs, and reading what they answered. Pages and endpoints both come through here."""
 
 from datetime import datetime
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar, cast
 
 import msgspec
 
@@ -63,6 +63,14 @@ def asked(user: User, cluster: Cluster, kind: str, job_id: str, shape: type[T]) 
 def last_fit(user: User, cluster: Cluster) -> Progress[FitAnswer]:
     jobs = Job.objects.visible_to(user).filter(cluster=cluster, kind="fit", error="", cancelled=False)
     return _progress(jobs.order_by("pk").last(), FitAnswer)
+
+
+def leading_basis(user: User, cluster: Cluster) -> Basis | None:
+    """Of the hourly plans that have moves, the one by usage comes first: it answers overloaded nodes."""
+    plans = Recommendation.objects.visible_to(user).filter(
+        cluster=cluster, planner="rebalance", status="open"
+    )
+    return cast("Basis | None", plans.order_by("-aspect").values_list("aspect", flat=True).first())
 
 
 def hourly_rebalance(user: User, cluster: Cluster, by: Basis) -> Progress[RebalancePlan]:

@@ -97,4 +97,4 @@ def remove(service: Service, by: User) -> None:
 
 def headline(user: User, cluster: Cluster) -> str:
     advised = (view for view in services_of(user, cluster) if view.load and view.load.suggestion)
-    return next((f"{view.name}: {view.load.suggestion}" for view in advised if view.load), "")
+    return next((f"{view.name} is oversized. {view.load.suggestion}" for view in advised if view.load), "")

@@ -44,7 +44,7 @@ def finding_button(context: Context, finding: Finding) -> str:
         return action_button(context, "Undo the resize…", "btn-primary", action="undo", of=of, **fields)
     if finding.check_name in (node_overload.CHECK.name, node_imbalance.CHECK.name):
         by = "requests" if finding.aspect.endswith("-requests") else "usage"
-        return action_button(context, "Run the plan…", action="rebalance", by=by)
+        return action_button(context, "Run the rebalance plan…", action="rebalance", by=by)
     if finding.check_name == PILE_UP.name:
         return action_button(context, "Stagger them…", action="stagger")
     if finding.check_name == NO_QUOTA.name:

@@ -28,7 +28,8 @@ def _sizes_cell(advice: Advice, resource: str) -> str:
         return format_html("{} → <strong>{}</strong>", figure(resource, old), figure(resource, new))
 
     request, limit = step(present.request, advised.request), step(present.limit, advised.limit)
-    return format_html('{}<div class="note">limit {}</div>', request, limit)
+    note = "no limit" if present.limit is advised.limit is None else format_html("limit {}", limit)
+    return format_html('{}<div class="note">{}</div>', request, note)
 
 
 class AdviceTable(tables.Table):  # type: ignore[misc]

@@ -3,7 +3,7 @@ from tests.stored import run_jobs
 
 SIZE = {"replicas": 2, "cpu": "1", "memory": "1Gi", "gpus": 0}
 POD = {"namespace": OWN_NAMESPACE, "pod": "web-0"}
-OPTIONS = {"by": "requests", "ceiling": 0.8, "cool_down_minutes": 5}
+OPTIONS = {"by": "requests", "ceiling": 1, "cool_down_minutes": 5}
 
 
 def prepare(world):

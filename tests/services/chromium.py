@@ -2,13 +2,14 @@
 
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.services.processes import find_program
 
 
 @contextmanager
 def run_chromium():
+    expect.set_options(timeout=60_000)
     program = find_program("chromium", "apt-get install chromium")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
         yield browser

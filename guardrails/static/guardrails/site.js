@@ -31,6 +31,11 @@ document.addEventListener("keydown", (event) => {
   search.focus();
 });
 
+// A phone stacks the rows that hold a sentence, which parts their figures from the headings.
+for (const cell of document.querySelectorAll(".table:has(td.sentence) td:is(.number, :has(.share))")) {
+  cell.dataset.label = cell.closest("table").tHead.rows[0].cells[cell.cellIndex].textContent;
+}
+
 // Once the session has ended, a progress bar gets the sign-in page for an answer.
 document.addEventListener("htmx:beforeSwap", (event) => {
   if (!event.detail.serverResponse.startsWith("<!doctype")) return;
@@ -38,3 +43,8 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   if (event.detail.xhr.status === 200) location.reload();
   else event.detail.target.textContent = "That failed on the server. Reload the page to try again.";
 });
+
+// A refused form comes back at the top of its page, which may be far above what is wrong.
+const mistake = document.querySelector("form[method=post] [aria-invalid=true]") ?? document.querySelector("form[method=post] [role=alert]");
+mistake?.scrollIntoView({ block: "center", behavior: "instant" });
+mistake?.focus();

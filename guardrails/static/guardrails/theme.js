@@ -6,6 +6,7 @@
 
   function apply() {
     root.dataset.bsTheme = localStorage.getItem("theme") || systemTheme();
+    root.classList.toggle("dark-mode", root.dataset.bsTheme === "dark"); // Swagger UI's switch
     document.dispatchEvent(new Event("themechange"));
   }
 

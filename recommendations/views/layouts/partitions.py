@@ -17,7 +17,7 @@ from recommendations.views.layouts.frame import frame
 TABS = {"shares": "Shares and lending", "limits": "What Kubernetes can't enforce"}
 
 
-class AmountsColumn(columns.WordColumn):
+class AmountsColumn(columns.PhraseColumn):
     def __init__(self, title: str, field: str) -> None:
         super().__init__(title, order_by=f"{field}__cpu")
 
@@ -36,7 +36,7 @@ class PartitionTable(tables.Table):  # type: ignore[misc]
     used = AmountsColumn("Used by owners", "used")
     lent = AmountsColumn("Lent", "lent")
     attributes = columns.Column("Attributes", orderable=False)
-    gain = columns.Column("Lending", orderable=False)
+    gain = columns.PhraseColumn("Lending", orderable=False)
 
     def render_attributes(self, value: list[str]) -> str:
         return ", ".join(value)

@@ -23,7 +23,7 @@ from recommendations.rightscaling.presets import visible_presets
 from recommendations.rightscaling.results import export
 from recommendations.rightscaling.setups import Question
 from recommendations.views.rightscaling import forms
-from recommendations.views.rightscaling.outcome import in_dollars, outcome_context
+from recommendations.views.rightscaling.outcome import outcome_context
 from recommendations.views.rightscaling.plans import to_plan
 
 RUNTIMES: dict[str, dict[str, Any]] = {
@@ -88,7 +88,7 @@ def _comparison(request: HttpRequest, cluster: Cluster | None) -> dict[str, Any]
     return {
         "compared": ids,
         "sides": sides,
-        "side_chart": in_dollars(bar_chart("Cost of each", "", [costs], note="A month."), "xaxis"),
+        "side_chart": bar_chart("Cost of each", "$", [costs], note="A month"),
     }
 
 

@@ -43,12 +43,6 @@ class NamesField(forms.CharField):
         return re.findall(r"[^\s,;]+", super().clean(value))
 
 
-class PercentField(forms.FloatField):
-    def clean(self, value: Any) -> float | None:
-        percent = super().clean(value)
-        return None if percent is None else percent / 100
-
-
 class CommitmentsField(LinesField):
     widget = forms.Textarea(attrs={"rows": 2, "placeholder": "m6i.4xlarge 10 0.48"})
 
@@ -66,10 +60,7 @@ class OptionsForm(SettingsForm[Options]):
             field.label, field.help_text = _WORDS.get(name, (_LABELS.get(name, field.label), field.help_text))
             words: dict[str, Any] = {"label": field.label, "help_text": field.help_text}
             if name in SHARES:
-                self.fields[name] = PercentField(
-                    required=field.required, min_value=0, max_value=SHARES[name], **words
-                )
-                self.initial = {**self.initial, name: _percent(getattr(current, name))}
+                self.ask_in_percent(name, min_value=0, max_value=SHARES[name], **words)
             elif name == "commitments":
                 self.fields[name] = CommitmentsField(required=False, **words)
                 lines = [f"{c.instance_type} {c.count} {c.usd_per_hour}" for c in current.commitments]
@@ -80,10 +71,6 @@ class OptionsForm(SettingsForm[Options]):
     @property
     def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(title, [self[name] for name in names]) for title, names in SECTIONS.items()]
-
-
-def _percent(share: float | None) -> str | None:
-    return None if share is None else f"{share * 100:g}"
 
 
 def price_list_field(names: Sequence[str], otherwise: str) -> forms.ChoiceField:

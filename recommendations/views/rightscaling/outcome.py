@@ -79,16 +79,11 @@ def _pool_row(pool: PoolSummary, over_window: bool) -> dict[str, object]:
     }
 
 
-def in_dollars(chart: Chart, axis: str) -> Chart:
-    chart.layout[axis] |= {"tickprefix": "$", "ticksuffix": "", "hoverformat": ",.0f"}
-    return chart
-
-
 def _pool_chart(plan: Plan) -> Chart:
     names, per = [pool.name for pool in plan.pools], 1 / HOURS_PER_MONTH
     today = bars("Today", names, (pool.current_hourly_cost for pool in plan.pools), "limit", per)
     planned = bars("Planned", names, (pool.hourly_cost for pool in plan.pools), "used", per)
-    return in_dollars(bar_chart("Cost of each pool", "", [today, planned], note="A month."), "xaxis")
+    return bar_chart("Cost of each pool", "$", [today, planned], note="A month")
 
 
 def saving_stat(title: str, result: Result) -> tuple[str, str, str, str]:

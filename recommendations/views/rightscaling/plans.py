@@ -15,7 +15,7 @@ from recommendations.pricing import lists
 from recommendations.rightscaling import DEFAULT, scenarios
 from recommendations.rightscaling.results import Outcome, export
 from recommendations.views.rightscaling.forms import OptionsForm, price_list_field
-from recommendations.views.rightscaling.outcome import in_dollars, outcome_context
+from recommendations.views.rightscaling.outcome import outcome_context
 
 
 class WindowForm(forms.Form):
@@ -42,7 +42,7 @@ def _history_chart(scenario: Scenario, outcome: Outcome) -> Chart:
     mark = line("Saves least", (p.hour for p in chosen), (p.usd_per_month for p in chosen), "warning")
     lines.append(mark | {"mode": "markers", "marker": {"size": 11, "symbol": "diamond", "color": "@warning"}})
     note = "A month, at the requests of each hour."
-    chart = in_dollars(time_chart("The plans behind it", "", lines, note=note, height=330), "yaxis")
+    chart = time_chart("The plans behind it", "$", lines, note=note, height=330)
     chart.layout["xaxis"] |= {"nticks": 5, "tickangle": 0}
     return chart
 

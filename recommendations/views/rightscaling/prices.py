@@ -55,7 +55,7 @@ def _answer(rows: list[PriceList]) -> str:
     if not rows:
         return "No price list yet, so costs are estimates from each cluster's rates."
     failing = [row.name for row in rows if row.error]
-    return f"{count(len(rows), 'price list')}." + (
+    return f"{count(len(rows), 'price list')}, for right-scaling and statements." + (
         f" Downloads fail for {', '.join(failing)}." if failing else ""
     )
 

@@ -44,6 +44,8 @@ class UnfixedTable(tables.Table):  # type: ignore[misc]
 class OptionsForm(SettingsForm[RebalanceOptions]):
     def __init__(self, current: RebalanceOptions, data: Any) -> None:
         super().__init__(current, data)
+        about = "Of a node's CPU, and of its memory."
+        self.ask_in_percent("ceiling", label="Ceiling, %", help_text=about, min_value=1, max_value=100)
         self.fields["include"] = forms.MultipleChoiceField(
             label="Also move",
             choices=[(kind, kind.replace("-", " ").capitalize()) for kind in get_args(Sensitive)],
@@ -110,7 +112,8 @@ def rebalance_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
     if "keep" in request.POST:
         require(request, shown, "admin")
     options = settings.rebalance_options_of(shown)
-    by = next((basis for basis in get_args(Basis) if basis == request.GET.get("by")), options.by)
+    by = next((basis for basis in get_args(Basis) if basis == request.GET.get("by")), None)
+    by = by or answers.leading_basis(user, shown) or options.by
     if once := request.GET.get("job"):
         progress = answers.asked(user, shown, "rebalance-once", once, RebalancePlan)
     else:

@@ -86,7 +86,7 @@ def _cost_chart(tenants: Sequence[Tenant]) -> charts.Chart | None:
         charts.bars("Wasted", names, wasted, "warning"),
     ]
     note = "At the pace of the last 7 days; shared and idle cost are on the statement"
-    return charts.bar_chart("Cost a month", "USD", groups, stacked=True, note=note)
+    return charts.bar_chart("Cost a month", "$", groups, stacked=True, note=note)
 
 
 def tenants_page(request: HttpRequest, cluster: str) -> HttpResponseBase:

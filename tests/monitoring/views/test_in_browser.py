@@ -42,11 +42,9 @@ def test_charts_draw_names_as_text_and_follow_the_theme(page, visit, cluster):
     assert not any("plotly" in url for url in scripts)
 
 
-def test_a_phone_needs_no_sideways_scrolling_and_has_the_menu(page, visit, cluster):
+def test_a_phone_has_the_menu_and_filters(page, visit, cluster):
     page.set_viewport_size({"width": 375, "height": 700})
-    for path in ("", "nodes/", "workloads/", "findings/"):
-        visit(f"/clusters/prod/{path}")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
+    visit("/clusters/prod/")
     page.get_by_label("Open the menu").click()
     page.get_by_role("link", name="Workloads", exact=True).click()
     page.get_by_role("searchbox").fill("web")

@@ -147,9 +147,14 @@ def test_while_actions_are_off_a_findings_button_leads_to_commands(cluster, admi
 @pytest.mark.parametrize(
     ("check", "aspect", "label", "asked"),
     [
-        ("node-overload", "cpu", "Run the plan", {"action": "rebalance", "by": "usage"}),
-        ("node-imbalance", "cpu-requests", "Run the plan", {"action": "rebalance", "by": "requests"}),
-        ("node-imbalance", "cpu-usage", "Run the plan", {"action": "rebalance", "by": "usage"}),
+        ("node-overload", "cpu", "Run the rebalance plan", {"action": "rebalance", "by": "usage"}),
+        (
+            "node-imbalance",
+            "cpu-requests",
+            "Run the rebalance plan",
+            {"action": "rebalance", "by": "requests"},
+        ),
+        ("node-imbalance", "cpu-usage", "Run the rebalance plan", {"action": "rebalance", "by": "usage"}),
         ("cronjob-pile-up", "", "Stagger them", {"action": "stagger", "namespace": ""}),
         ("no-quota", "", "Apply its quota", {"action": "apply-quotas", "namespace": "shop"}),
     ],

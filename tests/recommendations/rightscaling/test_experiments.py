@@ -93,7 +93,7 @@ def test_a_saved_experiment_is_planned_after_every_poll(cluster, api, admin_clie
     experiment = answered(api, f"{API}experiments/", runtimes={"notebooks": SMALL | {"replicas": 10}})
     page = admin_client.post(f"{PAGES}experiments/{experiment['id']}/", {"scenario": "term"}).url
     plan()
-    assert "notebooks: 10 of 2 CPU" in admin_client.get(page).text
+    assert "notebooks: 10 pods of 2 CPU" in admin_client.get(page).text
 
     poll(24)
     plan()

@@ -60,6 +60,16 @@ def test_a_plan_is_done_once_the_cluster_is_even(api):
     assert dict(statuses.all())["requests"] == "done"
 
 
+def test_the_rebalance_page_opens_on_the_plan_that_the_overview_quotes(api, admin_client):
+    plans = Recommendation.objects.filter(planner="rebalance")
+    assert admin_client.get(f"{PAGES}rebalance/").context["by"] == "requests"
+    plans.filter(aspect="usage").update(status="open", summary="Busy by usage.")
+
+    assert "Busy by usage." in admin_client.get(PAGES).text
+    assert admin_client.get(f"{PAGES}rebalance/").context["by"] == "usage"
+    assert admin_client.get(f"{PAGES}rebalance/?by=requests").context["by"] == "requests"
+
+
 def test_the_loss_finding_comes_with_the_slow_checks(api):
     run_jobs("slow-checks")
 
@@ -71,10 +81,11 @@ def test_the_loss_finding_comes_with_the_slow_checks(api):
 
 def test_options_hold_once_or_for_the_hourly_plans(api, admin_client):
     options = {"by": "requests", "ceiling": 0.6, "cool_down_minutes": 0, "include": ["jobs"]}
+    typed = options | {"ceiling": 60}
 
-    assert "moving 2 pods" in answered(admin_client, "rebalance/", options)
+    assert "moving 2 pods" in answered(admin_client, "rebalance/", typed)
     assert api.get(f"{API}rebalance/settings/").json()["ceiling"] == 0.7
-    assert "moving 2 pods" in answered(admin_client, "rebalance/", options | {"keep": "1"})
+    assert "moving 2 pods" in answered(admin_client, "rebalance/", typed | {"keep": "1"})
     assert api.get(f"{API}rebalance/settings/").json() == options | {"allow_pods": []}
 
 
@@ -120,7 +131,11 @@ def test_a_policy_changes_every_plan(api, admin_client):
         ("fit/", {"replicas": 1, "gpus": 0, "cpu": "lots"}, "is not a quantity"),
         ("fit/", {"replicas": 1, "gpus": 0, "manifests": "kind: [}"}, "not valid YAML"),
         ("policies/", {"policies": "volcano: dense"}, "Invalid enum value"),
-        ("rebalance/", {"by": "requests", "ceiling": 70, "cool_down_minutes": 0}, "less than or equal to 1"),
+        (
+            "rebalance/",
+            {"by": "requests", "ceiling": 0.7, "cool_down_minutes": 0},
+            "greater than or equal to 1",
+        ),
     ],
 )
 def test_a_form_names_what_is_wrong(admin_client, page, data, cause):
