@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from monitoring.kube import wording
+from monitoring.kube.constraints import Taint
 from monitoring.kube.resources import PODS
 from recommendations.scheduler.kernel import layout
 from recommendations.scheduler.policies import SCORERS
@@ -63,15 +64,19 @@ def eviction_for(run: Run, pod: int) -> Eviction | None:
 
 
 def _names(run: Run, mask: layout.Flags) -> list[str]:
-    return [run.simulator.nodes[node].name for node in np.flatnonzero(mask).tolist()]
+    names: list[str] = run.simulator.names[mask].tolist()
+    return names
 
 
 def _taints(run: Run, pod: int, mask: layout.Flags) -> list[Refusal]:
-    spec, by_taint = run.demand.pods[pod].spec, defaultdict(list)
-    for index in np.flatnonzero(mask).tolist():
-        node = run.simulator.nodes[index]
-        by_taint[next(t for t in node.taints if t.repels and not spec.tolerates(t))].append(node.name)
-    return [Refusal("taints", f"taint {taint} not tolerated", names) for taint, names in by_taint.items()]
+    spec = run.demand.pods[pod].spec
+    by_taint: dict[Taint, layout.Flags] = defaultdict(lambda: np.zeros_like(mask))
+    for taints, having in run.simulator.nodes_by_taints.items():
+        if (refused := mask & having).any():
+            by_taint[next(t for t in taints if t.repels and not spec.tolerates(t))] |= refused
+    return [
+        Refusal("taints", f"taint {t} not tolerated", _names(run, nodes)) for t, nodes in by_taint.items()
+    ]
 
 
 def _shortages(run: Run, pod: int, mask: layout.Flags) -> list[Refusal]:

@@ -1,11 +1,15 @@
 """The simulator: compile pods into a `Demand`, pair it with nodes, and start as many runs as needed."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from monitoring.kube.constraints import Taint
 from monitoring.kube.nodes import Node
 from recommendations.scheduler.demand import Demand
 from recommendations.scheduler.kernel import cycle, layout
@@ -63,6 +67,17 @@ class Simulator:
             profile = demand.arrays.shapes[demand.shape(pod)]["profile"]
             hosts = existing + np.flatnonzero(self.arrays.refusals[profile, existing:] == layout.ACCEPTED)
             self._empty.hold(np.full(len(hosts), pod), hosts, 1)
+
+    @cached_property
+    def names(self) -> NDArray[np.object_]:
+        return np.array([node.name for node in self.nodes], object)
+
+    @cached_property
+    def nodes_by_taints(self) -> dict[tuple[Taint, ...], Flags]:
+        having: dict[tuple[Taint, ...], Flags] = defaultdict(lambda: np.zeros(len(self.nodes), np.bool_))
+        for index, node in enumerate(self.nodes):
+            having[node.taints][index] = True
+        return having
 
     def search_limit(self, pod: int) -> int:
         """How many of the nodes that accept this pod its scheduler scores."""

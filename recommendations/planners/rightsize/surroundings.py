@@ -1,9 +1,10 @@
 """The objects of a cluster that bound a workload's size."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 from itertools import product
+from operator import le
 
 from monitoring.kube import wording
 from monitoring.kube.admission import is_counted_by
@@ -25,6 +26,7 @@ class Surroundings:
             [Note("reason", f"Not checked, as they could not be read: {', '.join(gaps)}.")] if gaps else []
         )
         self._nodes = [node for node in snapshot.nodes if not node.virtual]
+        self._rooms: dict[Hashable, set[tuple[int, ...]]] = {}
         self._hpas = {hpa.target: hpa for hpa in snapshot.hpas}
         self._limit_ranges: dict[tuple[str, str], list[LimitRange]] = defaultdict(list)
         self._quotas = quotas_by_namespace(snapshot)
@@ -115,12 +117,19 @@ class Surroundings:
             asked[MEMORY] = new.limits[MEMORY]
         elif all(amount <= old.requests.get(name, 0) for name, amount in asked.items()):
             return
-        any_allowed = False
-        for node in self._nodes:
-            if new.selects(node.name, node.labels) and all(new.tolerates(t) for t in node.taints if t.repels):
-                if all(amount <= node.allocatable.get(name, 0) for name, amount in asked.items()):
-                    return
-                any_allowed = True
-        if any_allowed:
+        rooms = self._rooms_for(new)
+        if rooms and not any(all(map(le, asked.values(), room)) for room in rooms):
             amounts = " and ".join(wording.amount(name, amount) for name, amount in asked.items())
             yield f"The pod needs {amounts}, which is more than any node that it may run on has."
+
+    def _rooms_for(self, spec: PodSpec) -> set[tuple[int, ...]]:
+        """The sizes of the nodes that it may run on."""
+        rules = (*spec.node_selector.items(), spec.required_node_terms, spec.tolerations)
+        if rules not in self._rooms:
+            self._rooms[rules] = {
+                tuple(node.allocatable.get(name, 0) for name in SIZED)
+                for node in self._nodes
+                if spec.selects(node.name, node.labels)
+                and all(spec.tolerates(t) for t in node.taints if t.repels)
+            }
+        return self._rooms[rules]
