@@ -1,6 +1,7 @@
 """A form for any msgspec settings type."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -48,6 +49,11 @@ def _allows_none(kind: types.Type) -> bool:
     return isinstance(kind, types.UnionType) and kind.includes_none
 
 
+def _require_above(bound: float, value: float) -> None:
+    if value <= bound:
+        raise forms.ValidationError(f"Ensure this value is greater than {bound:g}.")
+
+
 def _form_field(field: types.Field) -> forms.Field:
     kind, meta = _bare(field.type)
     text = {"label": meta.get("title", label_of(field.name)), "help_text": meta.get("description", "")}
@@ -58,7 +64,9 @@ def _form_field(field: types.Field) -> forms.Field:
         case types.IntType():
             return forms.IntegerField(required=required, min_value=kind.ge, max_value=kind.le, **text)
         case types.FloatType():
-            return forms.FloatField(required=required, min_value=kind.ge, max_value=kind.le, **text)
+            above = [] if kind.gt is None else [partial(_require_above, kind.gt)]
+            limits: dict[str, Any] = {"min_value": kind.ge, "max_value": kind.le, "validators": above}
+            return forms.FloatField(required=required, **limits, **text)
         case types.StrType():
             return forms.CharField(required=False, empty_value="" if required else None, **text)
         case types.LiteralType(values=values):
