@@ -152,10 +152,8 @@ class CautiousPlanner:
         *past, newest = self._to_check()
         inputs = digest([self.planning.terms, self.planning.prices, plan.groups, plan.dedicated])
         kept = self.scenario.windows.filter(variant=variant, inputs=inputs).first()
-        checked = kept and msgspec.msgpack.decode(kept.packed, type=Checked).only(
-            {at.isoformat() for at in past}
-        )
-        check = self.planning.window_check(plan, checked)
+        checked = msgspec.msgpack.decode(kept.packed, type=Checked) if kept else None
+        check = self.planning.window_check(plan, checked and checked.only({at.isoformat() for at in past}))
         self._add(check, [at for at in past if at.isoformat() not in check.checked.moments], progress)
         # The newest is never kept: its busiest minute may be yet to come.
         fields = {"inputs": inputs, "packed": msgspec.msgpack.encode(check.checked)}
