@@ -20,7 +20,7 @@ from tests.services.processes import (
     Process,
     accepts_connections,
     find_program,
-    free_ports,
+    free_port,
     wait_until,
 )
 
@@ -161,7 +161,7 @@ class ControlPlane(KubeApi):
         return unbound
 
     def _start(self):
-        port, etcd_port, peer_port = free_ports(3)
+        port, etcd_port, peer_port = free_port(), free_port(), free_port()
         self._etcd_url, peer_url = (f"http://{LOOPBACK}:{number}" for number in (etcd_port, peer_port))
         super().__init__(f"https://{LOOPBACK}:{port}", self.folder / "apiserver.crt", secrets.token_hex(16))
         (self.folder / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
@@ -24,14 +24,11 @@ def find_program(name, hint, folders=()):
     raise MissingProgramError(f"{name} is not installed: {hint}")
 
 
-def free_ports(count):
-    with ExitStack() as held:
-        probes = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [probe.getsockname()[1] for probe in probes]
-
-
 def free_port():
-    return free_ports(1)[0]
+    """Left in TIME_WAIT: for a minute no parallel test is handed it, but a server may bind it by number."""
+    with socket.create_server((LOOPBACK, 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
+        return probe.getsockname()[1]
 
 
 def accepts_connections(port):
