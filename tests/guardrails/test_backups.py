@@ -15,6 +15,7 @@ from monitoring.encryption import decrypt
 from monitoring.errors import ExplainedError
 from monitoring.models import Source
 from monitoring.sources.connection import from_token
+from recommendations.models import Action
 from recommendations.pricing import lists
 from tests import builders as b
 
@@ -60,6 +61,17 @@ def test_an_embedded_installation_moves_to_postgresql_whole_and_changes_its_key(
         "cluster", "import", "second", "-", stdin=json.dumps(dump)
     )  # ids go on from the restored ones
     assert "in use" in product.run("restore", "before.zip", "--lost-key", status=2).stderr
+
+
+def test_an_action_in_mid_run_is_not_taken_up_from_a_backup(admin, monkeypatch, tmp_path):
+    monkeypatch.setattr("guardrails.management.commands.restore.migrate", lambda: None)
+    cluster = clusters.add("live", from_token("https://127.0.0.1:1", "token"))
+    action = Action.objects.create(cluster=cluster, request={}, state=Action.State.RUNNING)
+    monkeypatch.setattr("guardrails.management.commands.restore.restore_backup", lambda *_, **__: 1)
+    (tmp_path / "backup.zip").touch()
+    call_command("restore", tmp_path / "backup.zip")
+    action.refresh_from_db()
+    assert action.state == Action.State.CANCELLED
 
 
 def test_a_backup_cut_short_is_refused(product):

@@ -10,6 +10,8 @@ from guardrails.operations.backups import restore_backup
 from monitoring.errors import InputError
 from monitoring.management.base import Command as BaseCommand
 from monitoring.management.database import migrate
+from recommendations.actions.ending import close
+from recommendations.models import Action
 
 
 def _opened(path: str) -> IO[bytes]:
@@ -39,4 +41,8 @@ class Command(BaseCommand):
         except OSError as error:
             raise InputError(f"{error.filename or path}: {error.strerror}") from None
         migrate()
+        # Its cluster has moved on since the backup, and the rest of the plan may have been run and undone.
+        for action in Action.objects.filter(state=Action.State.RUNNING):
+            close(action, Action.State.CANCELLED, "A backup from the middle of its run was restored.")
+            self.say(f"Cancelled, as it was running when the backup was made: {action.title}")
         self.say(f"Restored {rows:,} rows.")
