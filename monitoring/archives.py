@@ -9,7 +9,7 @@ from typing import IO
 from monitoring.errors import InputError
 from monitoring.kube.resources import MIB
 
-MAX_FILES = 500_000
+MAX_FILES = 200_000
 MAX_EXPANSION = 500  # real files shrink to between a 10th and a 100th
 ALWAYS_EXPANDS_TO = 64 * MIB
 

@@ -27,6 +27,7 @@ def _pods_known_outside(present: Set[str], snapshot: Snapshot, ready_pods: Mappi
     return max(
         sum(count for namespace, count in ready_pods.items() if namespace not in present),
         max((q.used.get(PODS, 0) for q in snapshot.quotas if present.isdisjoint(q.namespaces)), default=0),
+        sum(budget.current_healthy or 0 for budget in snapshot.budgets if budget.namespace not in present),
         measured if measured > 1 else 0,  # a reading outlives its pod by a minute or so
     )
 

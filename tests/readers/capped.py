@@ -11,6 +11,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import django
+import numpy  # noqa: F401  # loaded before the cap, as it reserves memory for each core
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 

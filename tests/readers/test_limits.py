@@ -79,7 +79,7 @@ CASES = {
     "dump-zip": (lambda: zip_of_spaces(b"a.json"), EXPANDS),
     "dump-zip-understated": (lambda: zip_of_spaces(b"a.json", declared=100), "damaged"),
     "dump-zip-overlapping": (lambda: zip_of_spaces(b"a.json", 60 * MIB, entries=100), EXPANDS),
-    "dump-zip-entries": (lambda: zip_of_spaces(b"a", 0, entries=600_000), "limit of 500,000 files"),
+    "dump-zip-entries": (lambda: zip_of_spaces(b"a", 0, entries=600_000), "limit of 200,000 files"),
     "dump-zip-in-zip": (lambda: zipped({"in.zip": zip_of_spaces(b"a.json")}), "archives within are not read"),
     "dump-gzip-in-gzip": (lambda: gzip.compress(gzipped(b"{", b" ")), "an archive inside another"),
     "dump-json-nesting": (lambda: POD % ("[" * 500_000), NESTED),

@@ -11,6 +11,7 @@ import pytest
 import yaml
 from django.core.management import CommandError, call_command
 
+from monitoring import archives
 from monitoring.errors import InputError
 from monitoring.sources.dumps import read_dumps, read_manifests
 from monitoring.sources.partial_dumps import doubt_about_pods
@@ -158,6 +159,14 @@ def test_a_tar_that_is_damaged_between_members_is_not_read_in_part(damage, tmp_p
         read_file(tmp_path, whole[:last] + damage(whole[last:]))
 
 
+@pytest.mark.parametrize("packing", [None, "gztar"])
+def test_too_many_files_are_refused(packing, tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_FILES", 1)
+    path = write(tmp_path / "tree", TREES["cluster-info"])
+    with pytest.raises(InputError, match="more than the limit of 1 files"):
+        read_dumps([shutil.make_archive(tmp_path / "packed", packing, path) if packing else path])
+
+
 def test_an_archive_in_an_archive_is_pointed_out(tmp_path):
     tree = write(tmp_path / "tree", {"dump.json.gz": FILES["gzip"]})
     with pytest.raises(InputError, match=r"unpack .*packed\.zip/dump\.json\.gz"):
@@ -226,6 +235,7 @@ LEFT_OUT = {
     "ready daemons": [reporting(b.daemonset("agent", namespace="data"), numberReady=2)],
     "metrics": [b.pod_metrics(name, namespace="data") for name in ("db-0", "db-1")],
     "quota": [b.quota("all", {"pods": "9"}, namespace="data", used={"pods": "2"})],
+    "budget": [b.budget("db", namespace="data", healthy=2)],
     "system images": [PROXY_IMAGE],
 }
 COMPLETE = {
