@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from celery import beat
+from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
 from kombu import Connection
@@ -17,7 +18,6 @@ from monitoring.registry import Queue, job_kinds
 
 logger = logging.getLogger(__name__)
 
-TICK_SECONDS = 1
 KILL_MARGIN_SECONDS = 15
 AWAITED, ROUTINE, PLANNING = 0, 3, 6  # on Redis, lower goes first
 
@@ -36,7 +36,7 @@ class Scheduler(beat.Scheduler):  # type: ignore[misc]
                 hand_out(broker)
         except Exception as error:  # the database or Redis is away, and the next tick tries again
             logger.error("Jobs could not be handed out: %r", error)
-        return TICK_SECONDS
+        return settings.TICK_SECONDS
 
 
 def hand_out(broker: Connection) -> None:

@@ -19,6 +19,8 @@ app.conf.update(
     task_ignore_result=True,
     # A message stays in Redis until a process is free, so that an urgent one can still overtake it.
     worker_disable_prefetch=True,
+    worker_consumer="guardrails.consumer:Consumer",
+    worker_proc_alive_timeout=60,  # on a busy machine, 4 s would kill each new process before it is up
     worker_hijack_root_logger=False,
     worker_max_memory_per_child=500_000,  # KiB; a large poll's memory goes back to the system
     beat_scheduler="guardrails.beat:Scheduler",

@@ -140,6 +140,7 @@ SNAPSHOT_DAYS = env.int("GUARDRAILS_SNAPSHOT_DAYS", 30)
 POLL_HISTORY_DAYS = env.int("GUARDRAILS_POLL_HISTORY_DAYS", 30)
 RESOLVED_FINDING_DAYS = env.int("GUARDRAILS_RESOLVED_FINDING_DAYS", 90)
 
+TICK_SECONDS: float = 1  # of beat
 # An action can wait for pods for hours. Fewer than a quick worker's six, so that samples and alerts go on.
 ACTIONS_AT_ONCE = env.int("GUARDRAILS_ACTIONS_AT_ONCE", 4)
 
