@@ -7,10 +7,11 @@ from django.urls import path
 
 from monitoring.web import columns
 from monitoring.web.access import user_of
-from monitoring.web.overview import FleetMember, fleet_overview
+from monitoring.web.overview import FleetMember, fleet_overview, that_count
 from monitoring.web.tables import Listing, render_page
 
 SPOTLIGHT = 3
+OF_NODES = ("nodes", "cpu_used", "cpu_requested", "memory_used", "memory_requested")
 
 
 class FleetTable(tables.Table):  # type: ignore[misc]
@@ -31,12 +32,16 @@ class FleetTable(tables.Table):  # type: ignore[misc]
 
 def fleet(request: HttpRequest) -> HttpResponseBase:
     overview = fleet_overview(user_of(request))
+    # A tenant's users never see nodes, and columns of nothing but "unknown" would look like a fault.
+    unseen = () if any(member.load.nodes for member in overview.clusters) else OF_NODES
     context = {
         "title": "All clusters",
         "answer": overview.answer,
         "fleet": overview,
-        "spotlight": [member for member in overview.clusters if member.worst][:SPOTLIGHT],
-        "clusters": Listing(request, FleetTable, overview.clusters, title="Clusters", search=["name"]),
+        "spotlight": [member for member in that_count(overview.clusters) if member.worst][:SPOTLIGHT],
+        "clusters": Listing(
+            request, FleetTable, overview.clusters, title="Clusters", search=["name"], exclude=unseen
+        ),
     }
     return render_page(request, "pages/fleet.html", context)
 

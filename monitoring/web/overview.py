@@ -126,7 +126,7 @@ class FleetMember:
 class Fleet:
     answer: str
     counts: Counts
-    clusters: list[FleetMember]  # worst first
+    clusters: list[FleetMember]  # worst first, and the demo last
 
 
 def check_title(name: str) -> str:
@@ -255,6 +255,11 @@ def _fleet_answer(members: list[FleetMember], total: Counts) -> str:
     return f"{answer} Fresh data is lacking for {count(behind, 'cluster')}." if behind else answer
 
 
+def that_count(members: list[FleetMember]) -> list[FleetMember]:
+    """Once there is a real cluster, the demo's made-up troubles must not outrank its own."""
+    return [member for member in members if member.origin != "demo"] or members
+
+
 def fleet_overview(user: User) -> Fleet:
     clusters = list(Cluster.objects.visible_to(user))
     findings = Finding.objects.visible_to(user).with_status("open")
@@ -274,6 +279,7 @@ def fleet_overview(user: User) -> Fleet:
         )
         for cluster in clusters
     ]
-    members.sort(key=lambda member: (-member.counts.critical, -member.counts.warning))
-    total = add_up([member.counts for member in members])
-    return Fleet(_fleet_answer(members, total), total, members)
+    members.sort(key=lambda each: (each.origin == "demo", -each.counts.critical, -each.counts.warning))
+    counted = that_count(members)
+    total = add_up([member.counts for member in counted])
+    return Fleet(_fleet_answer(counted, total), total, members)

@@ -108,7 +108,7 @@ def actions_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
 def audit_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
     shown = cluster_for(request, cluster)
     rows = AuditEntry.objects.visible_to(user_of(request)).filter(cluster=shown).order_by("-pk")
-    empty = "Nothing has been written to this cluster from here."
+    empty = "Nothing that you can see has been changed from here."
     context = {
         "cluster": shown,
         "title": "Audit log",

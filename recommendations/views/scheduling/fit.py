@@ -68,6 +68,8 @@ def fit_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
             form.add_error(None, str(error))
         else:
             return await_answer(request, job)
+    if request.POST:  # refused, and an earlier answer would pass for this question's
+        progress = answers.Progress(None, None)
     context = context_of(request, shown, "Will it fit?", progress, INVITATION) | {"form": form, "size": size}
     if (answer := progress.answer) and answer.workloads:
         if not job_id:

@@ -33,7 +33,7 @@ class QuotaTable(tables.Table):  # type: ignore[misc]
 
 
 def quota_listing(request: HttpRequest, plans: Sequence[QuotaPlan]) -> Listing:
-    empty = "Quotas are generated for tenants' namespaces."
+    empty = "Quotas are generated for tenants' namespaces, so add a tenant first."
     return Listing(request, QuotaTable, plans, title="Quotas", empty=empty, search=["needs__namespace"])
 
 
@@ -41,10 +41,11 @@ def _answer(plans: Sequence[QuotaPlan]) -> str:
     if not plans:
         return "No namespace has a quota or a tenant yet."
     unbounded = sum(not {CPU, MEMORY} <= (plan.present | plan.needs.shared_bounds).keys() for plan in plans)
-    return (
-        f"{len(plans) - unbounded:,} of {wording.count(len(plans), 'namespace')} under a quota, "
-        f"and {sum(bool(plan.changes) for plan in plans):,} with a change to make."
+    changes = sum(bool(plan.changes) for plan in plans)
+    advice = (
+        f"Change the quota of {wording.count(changes, 'namespace')}." if changes else "No change is advised."
     )
+    return f"{advice} A quota bounds {len(plans) - unbounded:,} of the {len(plans):,} listed here."
 
 
 def quotas_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
@@ -64,7 +65,7 @@ def quotas_page(request: HttpRequest, cluster: str) -> HttpResponseBase:
 def _evidence(plan: QuotaPlan) -> list[tuple[str, list[str]]]:
     needs = plan.needs
     rows = {
-        "Requested now": needs.now,
+        "Requested now, Pending pods included": needs.now,
         f"Most at once in {needs.days:g} days": needs.peak,
         "Everything at full size, autoscalers and CronJobs included": needs.declared,
         "Extra pods of a rollout": needs.surge,

@@ -99,6 +99,16 @@ def test_the_fleet_leads_with_its_worst_cluster(admin, cluster, add_finding):
     )
 
 
+def test_the_demo_counts_only_until_there_is_a_real_cluster(admin, add_finding):
+    add_finding(stored_cluster(name="demo", origin="demo"), severity=Severity.CRITICAL)
+    assert fleet_overview(admin).answer == "demo has 1 critical finding."
+
+    add_finding(stored_cluster(name="prod"))
+    fleet = fleet_overview(admin)
+    assert fleet.answer == "prod has 1 warning."
+    assert [member.name for member in fleet.clusters] == ["prod", "demo"]
+
+
 @pytest.mark.parametrize(("origin", "overdue"), [("live", True), ("import", False)])
 def test_only_a_polled_cluster_goes_stale(read, origin, overdue):
     stored_cluster(node("a"), origin=origin)

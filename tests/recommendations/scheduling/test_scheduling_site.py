@@ -70,6 +70,12 @@ def test_the_rebalance_page_opens_on_the_plan_that_the_overview_quotes(api, admi
     assert admin_client.get(f"{PAGES}rebalance/?by=requests").context["by"] == "requests"
 
 
+def test_a_refused_question_is_not_shown_with_an_earlier_answer(api, admin_client):
+    asked = {"replicas": 1, "gpus": 0, "cpu": "100", "namespace": "default"}
+    assert "Does not fit" in answered(admin_client, "fit/", asked)
+    assert "Does not fit" not in admin_client.post(f"{PAGES}fit/", asked | {"cpu": "two"}).text
+
+
 def test_the_loss_finding_comes_with_the_slow_checks(api):
     run_jobs("slow-checks")
 
