@@ -5,6 +5,8 @@ from django.urls import reverse
 
 application = get_wsgi_application()
 
-# Each full garbage collection would walk all the imported code, and stall a request for 0.1 s or more.
+# Requests leave cycles, unlike jobs, and a garbage collection stalls whichever one is running.
+# To keep collections short, they come often and skip the imported code.
 reverse("login")  # imports every view
 gc.freeze()
+gc.set_threshold(5_000)

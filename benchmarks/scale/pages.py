@@ -21,7 +21,7 @@ from urllib.parse import parse_qsl
 from django.db import connection, transaction
 from django.test import Client
 
-import guardrails  # noqa: F401 (it chooses the settings)
+from benchmarks.scale import CLUSTER, USER
 
 RUNS = 20
 LINK = re.compile(r'href="\?([^"#]+)')
@@ -133,8 +133,8 @@ def report(title: str, group: list[Timed], shown: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--cluster", default="measured")
-    parser.add_argument("--user", default="admin", help="a site admin")
+    parser.add_argument("--cluster", default=CLUSTER)
+    parser.add_argument("--user", default=USER, help="a site admin")
     parser.add_argument("--as", dest="roles", choices=["admin", "viewer"], action="append")
     parser.add_argument("--only", default="", metavar="REGEX", help="only the paths that match")
     parser.add_argument("--copies", type=int, default=0, help="of the cluster, to make a fleet")

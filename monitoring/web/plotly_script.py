@@ -1,6 +1,7 @@
 """plotly.js, served from the plotly wheel without importing it."""
 
 import gzip
+import re
 from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
@@ -11,12 +12,15 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.vary import vary_on_headers
 
 YEAR_SECONDS = 365 * 24 * 3600
+# The script ends by setting up some 45 trace types, maps and 3D among them, which takes most of its time.
+# Scatter is built in, and the list begins with bar, box and heatmap: the first and third are kept.
+_TRACE_TYPES = re.compile(rb"\.register\(\[([\w$]+\(\),)[\w$]+\(\),([\w$]+\(\))(?:,[\w$]+\(\)){30,}\]")
 
 
 @cache
 def _compressed() -> bytes:
     path = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
-    return gzip.compress(path.read_bytes(), compresslevel=6)
+    return gzip.compress(_TRACE_TYPES.sub(rb".register([\1\2]", path.read_bytes()), compresslevel=6)
 
 
 @cache

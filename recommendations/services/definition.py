@@ -80,6 +80,10 @@ class ServiceSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     def covers(self, ref: Ref) -> bool:
         return any(_matches(pattern, ref) for pattern in self.workloads)
 
+    def reaches(self, namespace: str) -> bool:
+        """Whether it could cover anything there."""
+        return any(fnmatchcase(namespace.lower(), p.lower().split("/")[0].strip()) for p in self.workloads)
+
     @property
     def quiesce_value(self) -> Any:
         try:

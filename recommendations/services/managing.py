@@ -60,7 +60,9 @@ def service_named(user: User, cluster: Cluster, name: str) -> ServiceView:
 
 
 def members_of(user: User, cluster: Cluster, spec: ServiceSpec) -> list[Member]:
-    rows = Workload.objects.visible_to(user).filter(cluster=cluster).order_by("namespace", "name")
+    rows = Workload.objects.visible_to(user).filter(cluster=cluster)
+    namespaces = filter(spec.reaches, rows.values_list("namespace", flat=True).distinct())
+    rows = rows.filter(namespace__in=list(namespaces)).order_by("namespace", "name")
     return [Member(*row) for row in rows.values_list(*Member.__struct_fields__) if spec.covers(Ref(*row[:3]))]
 
 

@@ -1,12 +1,13 @@
 """Tries every URL as every kind of user."""
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from monitoring.models import Token
 from tests.access import CLUSTER, HIDDEN, TENANT_USERS
+from tests.access.crowd import multiply
 from tests.access.world import ROWS, build_world
 
 
@@ -27,10 +28,15 @@ def world(django_db_setup, django_db_blocker):
         transaction.set_rollback(True)
 
 
-def try_url(row, world, user):
+def address(row, world):
     kwargs, data = (given(world) if callable(given) else given for given in (row.kwargs, row.data))
     if "cluster" in dict(routes())[row.name]:
         kwargs = {"cluster": CLUSTER} | kwargs
+    return kwargs, data
+
+
+def try_url(row, world, user):
+    kwargs, data = address(row, world)
     client, options = Client(), {}
     if row.name.startswith("api:") and row.method != "get":
         options["content_type"] = "application/json"
@@ -63,3 +69,33 @@ def test_url_admits_only_its_audience(row, world):
             assert HIDDEN not in body, role
         if role in ("outsider", "anonymous") and CLUSTER not in asked:
             assert CLUSTER not in body, role
+
+
+def readings(world):
+    """Everything that can be read, by the user who sees most and by one who sees little."""
+    for role in ("site admin", "tenant viewer"):
+        pages, api = Client(), Client(headers={"Authorization": f"Bearer {Token.issue(world.users[role])}"})
+        pages.force_login(world.users[role])
+        for row in ROWS:
+            if row.method == "get" and role in row.allowed and not row.status and row.name != "api:schema":
+                kwargs, data = address(row, world)
+                url = reverse(row.name, kwargs=kwargs, query=data)
+                yield (role, url), api if row.name.startswith("api:") else pages
+
+
+def count_queries(client, url):
+    queries = []
+    with connection.execute_wrapper(lambda execute, *query: queries.append(query) or execute(*query)):
+        response = client.get(url)
+        b"".join(response)
+    assert response.status_code < 400, url
+    return len(queries)
+
+
+@pytest.mark.django_db
+def test_query_counts_do_not_grow_with_rows(world):
+    clients = dict(readings(world))
+    few = {key: count_queries(client, key[1]) for key, client in clients.items()}
+    multiply()
+    many = {key: count_queries(client, key[1]) for key, client in clients.items()}
+    assert {key: (few[key], many[key]) for key in few if many[key] > few[key]} == {}

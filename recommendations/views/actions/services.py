@@ -5,6 +5,7 @@ from typing import Any, get_args
 import django_tables2 as tables
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.html import format_html
@@ -25,6 +26,8 @@ from recommendations.services import PLANNER, managing
 from recommendations.services.definition import SCALABLE, ServiceSpec, Size
 from recommendations.services.managing import ServiceView
 from recommendations.views.actions.action import open_preview
+
+MEMBERS_PER_PAGE = 100
 
 
 class ServiceTable(tables.Table):  # type: ignore[misc]
@@ -140,7 +143,7 @@ def service_page(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
         "answer": state or f"A service of {wording.count(len(members), 'workload')}.",
         "allowed": audiences(user, shown),
         "service": view,
-        "members": members,
+        "page": Paginator(members, MEMBERS_PER_PAGE).get_page(request.GET.get("page")),
         "scalable": SCALABLE,
         "sizes": get_args(Size),
         "form": form,

@@ -18,6 +18,7 @@ from recommendations.planners.rebalance.plan import Basis, RebalanceOptions, Reb
 from recommendations.scheduling import answers, settings
 from recommendations.views.scheduling.frame import await_answer, context_of
 
+DOTS_UP_TO = 400  # thousands would take seconds to draw
 BARS_UP_TO = 60  # nodes; more are drawn as dots
 
 
@@ -55,7 +56,8 @@ class OptionsForm(SettingsForm[RebalanceOptions]):
 
 
 def _chart(plan: RebalancePlan) -> Chart:
-    nodes = sorted(plan.nodes, key=lambda node: -node.before)
+    ranked, step = sorted(plan.nodes, key=lambda node: -node.before), len(plan.nodes) // DOTS_UP_TO + 1
+    nodes = [node for rank, node in enumerate(ranked) if rank % step == 0 or node.after != node.before]
     names = [label(node.name) for node in nodes]
     traces = []
     for name, role, shares in (
@@ -86,6 +88,7 @@ def _chart(plan: RebalancePlan) -> Chart:
         f"Each node's larger share of CPU and memory, by {plan.options.by}, the fullest first. "
         f"The dotted line is the ceiling of {wording.percent(plan.options.ceiling)}."
     )
+    note += f" Of the nodes that don't change, one in {step} is shown." if step > 1 else ""
     return Chart("Before and after", traces, layout, note, height=300)
 
 

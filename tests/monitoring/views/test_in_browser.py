@@ -30,6 +30,7 @@ def cluster():
 def test_charts_draw_names_as_text_and_follow_the_theme(page, visit, cluster):
     visit("/clusters/prod/ratios/")
     expect(page.locator("[data-chart] .ytick text").first).to_have_text("1. <b>web / main")
+    assert page.evaluate("Object.keys(Plotly.PlotSchema.get().traces)") == ["scatter", "bar", "heatmap"]
     bar = page.locator("[data-chart] .point path").first
     light = bar.evaluate("bar => bar.style.fill")
     page.get_by_label("Switch between light and dark").click()

@@ -192,6 +192,16 @@ def test_a_service_is_defined_and_scaled_by_api(cluster, admin):
     assert "more steps than the 1" in api.get(location).json()["outcome"]
 
 
+def test_a_services_workloads_come_in_pages(cluster, admin_client, monkeypatch):
+    workloads = "DEF*/*/api\n default / web"
+    monkeypatch.setattr("recommendations.views.actions.services.MEMBERS_PER_PAGE", 1)
+    page = admin_client.post("/clusters/prod/services/", {"name": "shop", "workloads": workloads})["Location"]
+    first, second = (admin_client.get(page, {"page": number}).text for number in (1, 2))
+    assert "A service of 2 workloads" in first
+    assert 'href="?page=2"' in first
+    assert ["Replicas of web" in text for text in (first, second)] == [False, True]
+
+
 def test_a_custom_size_is_asked_for_on_the_services_page(cluster, admin_client):
     page = admin_client.post("/clusters/prod/services/", {"name": "Shop", "workloads": "default/web\r\n"})[
         "Location"

@@ -1,0 +1,86 @@
+"""Times each page that has charts in Chromium, from navigation until Plotly has drawn them all.
+
+python -m benchmarks.scale.charts [--cluster measured] [--only REGEX]
+
+Cold is a browser that has never seen the site. The server is waitress, on loopback, and runs no jobs.
+"""
+
+import argparse
+import logging
+import re
+import statistics
+import threading
+
+import waitress
+from django.conf import settings
+from django.test import Client
+
+from benchmarks.scale import CLUSTER, USER
+from guardrails.wsgi import application
+from tests.services.chromium import run_chromium
+
+DRAWN_AT = """() => {
+  const charts = [...document.querySelectorAll("[data-chart]")];
+  return charts.length && charts.every((chart) => chart.querySelector(".main-svg")) && performance.now();
+}"""
+
+
+def charted_paths(client, user, cluster, only):
+    from benchmarks.scale.addresses import addresses
+
+    for name, path in addresses(user, cluster):
+        if path and re.search(only, path) and not re.search(r"^api:|\?|export|plotly", f"{name} {path}"):
+            body = b"".join(client.get(path))
+            if b"data-chart" in body:
+                yield f"{path}?days=30" if b"days=30" in body else path
+
+
+def draw(page, url):
+    """The time that passed, and the CPU time of the page's main thread."""
+    page.goto("about:blank")
+    page.goto(url, wait_until="commit")
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
+    drawn_at = page.wait_for_function(DRAWN_AT, timeout=120_000).json_value()
+    metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
+    tools.detach()
+    return drawn_at, metrics["ThreadTime"] * 1000
+
+
+def time_page(browser, url, cookie, runs):
+    with browser.new_context(viewport={"width": 1440, "height": 900}, bypass_csp=True) as context:
+        context.add_cookies([cookie | {"domain": "127.0.0.1", "path": "/"}])
+        page = context.new_page()
+        cold = draw(page, url)
+        return *cold, *statistics.median_low(draw(page, url) for _ in range(runs))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--cluster", default=CLUSTER)
+    parser.add_argument("--user", default=USER)
+    parser.add_argument("--only", default="", metavar="REGEX", help="only the paths that match")
+    parser.add_argument("--runs", type=int, default=3, help="with the scripts cached")
+    options = parser.parse_args()
+    from monitoring.models import Cluster, User
+
+    logging.disable(logging.ERROR)
+    user, client = User.objects.get(username=options.user), Client(headers={"Host": "127.0.0.1"})
+    client.force_login(user)
+    cookie = {"name": settings.SESSION_COOKIE_NAME, "value": client.session.session_key}
+    paths = list(charted_paths(client, user, Cluster.objects.get(name=options.cluster), options.only))
+    client.get("/plotly.js")  # the server compresses it once, for its first visitor
+    server = waitress.create_server(application, host="127.0.0.1", port=0, threads=8)
+    threading.Thread(target=server.run, daemon=True).start()
+    print("  cold    CPU cached    CPU (ms)")
+    try:
+        with run_chromium() as browser:
+            for path in paths:
+                url = f"http://127.0.0.1:{server.effective_port}{path}"
+                print(*(f"{ms:6.0f}" for ms in time_page(browser, url, cookie, options.runs)), path)
+    finally:
+        client.logout()
+
+
+if __name__ == "__main__":
+    main()
