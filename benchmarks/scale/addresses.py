@@ -24,8 +24,6 @@ from recommendations.actions import gate
 from recommendations.actions.requests import Rightsize
 from recommendations.rightscaling import experiments
 from recommendations.rightscaling.setups import Setup
-from recommendations.services import managing
-from recommendations.services.definition import ServiceSpec
 
 NOWHERE = "http://127.0.0.1:1/"  # never contacted
 Arguments = dict[str, Any]
@@ -48,7 +46,7 @@ def patterns(
 
 @transaction.atomic
 def add_what_is_missing(cluster: Cluster, admin: User) -> None:
-    """Rows that only people make."""
+    """Rows that a dump doesn't bring."""
     hook = {"name": "timed", "kind": "webhook", "url": NOWHERE, "time_zone": "UTC"}
     channels.save(hook)
     rules.save({"name": "timed", "severity": "info", "users": [admin.username], "channels": ["timed"]})
@@ -58,13 +56,26 @@ def add_what_is_missing(cluster: Cluster, admin: User) -> None:
     ask("test-prometheus", cluster, by=admin)
     stored.Source.configure(cluster, prometheus.KIND, prometheus.checked(NOWHERE))
     if not cluster.services.exists():
-        managing.save(cluster, "timed", ServiceSpec(workloads=("*/*",)), admin)
+        cluster.services.create(name="timed", definition={"workloads": ["*/*"]})
+    if not cluster.runtimes.exists():
+        _add_runtimes(cluster)
     plan = cluster.recommendations.filter(planner="rightscale").values_list("payload", flat=True).first()
     for planned in (cluster, None):  # the hourly plan stands in for an experiment's
         job = experiments.queue(planned, "timed", Setup(), admin)
         stored.Job.objects.filter(pk=job.pk).update(due_at=None, result=plan or None)
     if not cluster.actions.exists() and cluster.origin != Cluster.Origin.LIVE:  # a preview would contact it
         execute(gate.propose(admin, cluster, Rightsize()).job_id)
+
+
+def _add_runtimes(cluster: Cluster) -> None:
+    """One pod in twenty passes for an idle notebook."""
+    pods = stored.Pod.objects.filter(cluster=cluster).values("namespace", "name")
+    idle = {"platform": "jupyterhub", "state": "idle", "warning_seconds": 3600, "limit_seconds": 7200}
+    held = {"cpu_requested_m": 1000, "memory_requested_bytes": 2**30, "gpus": 0, "activity": b"\x80"}
+    stored.Runtime.objects.bulk_create(
+        stored.Runtime(cluster=cluster, kind="Pod", owner=f"user-{n}", idle_seconds=n, **pod, **idle, **held)
+        for n, pod in enumerate(list(pods)[::20])
+    )
 
 
 def add_copies(cluster: Cluster, copies: int) -> None:

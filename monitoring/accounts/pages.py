@@ -1,11 +1,14 @@
 """The pages that manage users, their roles and tokens, and the provider's groups."""
 
+from collections import defaultdict
+
 import django_tables2 as tables
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.core.exceptions import ValidationError
-from django.db.models import prefetch_related_objects
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
@@ -25,6 +28,7 @@ from monitoring.web.forms import refusals_on, submitted
 from monitoring.web.tables import Listing, render_page
 
 ROLES_NAMED = 3
+ROLES_PER_PAGE = 100
 
 
 class UserTable(tables.Table):  # type: ignore[misc]
@@ -35,12 +39,20 @@ class UserTable(tables.Table):  # type: ignore[misc]
     last_login = columns.AgeColumn("Last sign-in", default="never")
 
 
-def _access(user: User) -> str:
+def _roles(held: QuerySet[Grant]) -> dict[int, list[str]]:
+    """In words, by user id."""
+    roles = defaultdict(list)
+    rows = held.order_by("pk").values_list("user", "role", "cluster__name", "tenant__name")
+    for user, role, cluster, tenant in rows:
+        roles[user].append(f"{role} of {cluster}/{tenant}" if tenant else f"{role} of {cluster}")
+    return roles
+
+
+def _access(user: User, roles: list[str]) -> str:
     if not user.is_active:
         return "Switched off"
     if user.is_superuser:
         return "Site admin"
-    roles = [f"{g.role} of {g.cluster}{f'/{g.tenant}' if g.tenant else ''}" for g in user.grants.all()]
     more = [f"{len(roles) - ROLES_NAMED} more"] if len(roles) > ROLES_NAMED else []
     return ", ".join(roles[:ROLES_NAMED] + more) or "None yet"
 
@@ -57,8 +69,10 @@ def _method(user: User) -> str:
 
 def users_page(request: HttpRequest) -> HttpResponseBase:
     site_admin(request)
-    everyone = User.objects.order_by("username").prefetch_related("grants__cluster", "grants__tenant")
-    rows = [vars(user) | {"access": _access(user), "method": _method(user)} for user in everyone]
+    everyone, roles = User.objects.order_by("username"), _roles(Grant.objects.all())
+    rows = [
+        vars(user) | {"access": _access(user, roles[user.pk]), "method": _method(user)} for user in everyone
+    ]
     active = [user for user in everyone if user.is_active]
     admins = sum(user.is_superuser for user in active)
     context = {
@@ -112,10 +126,10 @@ def user_page(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, f"Removed {person}.")
         return redirect("users")
     secret = Token.issue(person, **token.cleaned_data) if token.is_valid() else None
-    prefetch_related_objects([person], "grants__cluster", "grants__tenant")
+    access = _access(person, _roles(person.grants.all())[person.pk])
     context = {
         "title": person.username,
-        "answer": f"Access: {_access(person)}{', through a group' if person.admin_by_group else ''}.",
+        "answer": f"Access: {access}{', through a group' if person.admin_by_group else ''}.",
         "person": person,
         "form": form,
         "role": role,
@@ -136,11 +150,11 @@ def access_page(request: HttpRequest, cluster: str) -> HttpResponse:
             grants.give(by=admin, **form.entries)
             return redirect("access", cluster)
     held = Grant.objects.visible_to(admin).filter(cluster=shown).select_related("user", "cluster", "tenant")
-    listed = list(held.order_by("user__username", "pk"))
-    holders = len({grant.user_id for grant in listed})
+    page = Paginator(held.order_by("user__username", "pk"), ROLES_PER_PAGE).get_page(request.GET.get("page"))
+    holders = held.values("user").distinct().count()
     who = f"Site admins and {count(holders, 'other user')}" if holders else "Only site admins"
     answer = f"{who} have access to {cluster}."
-    context = {"cluster": shown, "title": "Access", "answer": answer, "form": form, "grants": listed}
+    context = {"cluster": shown, "title": "Access", "answer": answer, "form": form, "page": page}
     return render(request, "people/access.html", context)
 
 

@@ -1269,6 +1269,13 @@ class Migration(migrations.Migration):
                 fields=["cluster", "namespace", "workload_name"], name="monitoring__cluster_cda38b_idx"
             ),
         ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                fields=["cluster", "resolved_at", "check_name", "severity", "snoozed_until"],
+                name="monitoring__cluster_d3c272_idx",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="finding",
             constraint=models.UniqueConstraint(

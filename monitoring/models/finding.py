@@ -56,6 +56,8 @@ class Finding(models.Model):
                 name="finding_identity",
             )
         ]
+        # Open findings are found without passing 90 days of resolved ones, and counted from this alone.
+        indexes = [models.Index(fields=["cluster", "resolved_at", "check_name", "severity", "snoozed_until"])]
 
     def __str__(self) -> str:
         return self.message

@@ -16,6 +16,7 @@ from recommendations.actions.requests import AnyRequest, Undo
 from recommendations.actions.rules import rules_of
 from recommendations.models import Action, ActionStep
 
+LEFT_OUT_LISTED = 50
 TONES = {
     "done": "good",
     "failed": "critical",
@@ -49,11 +50,15 @@ def _answer(action: Action, steps: list[ActionStep], is_on: bool) -> str:
 
 
 def _progress(action: Action) -> dict[str, Any]:
-    steps = list(action.steps.all())
+    # The steps that run are capped, but any number may be left out.
+    left_out = action.steps.filter(state=ActionStep.State.LEFT_OUT)
+    unlisted = left_out.values("pk")[LEFT_OUT_LISTED:]
+    steps = list(action.steps.exclude(pk__in=unlisted))
     return {
         "cluster": action.cluster,
         "action": action,
         "steps": steps,
+        "unlisted": unlisted.count(),
         "rows": [(step, TONES.get(step.state, "info")) for step in steps],
     }
 

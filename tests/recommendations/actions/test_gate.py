@@ -192,6 +192,15 @@ def test_a_service_is_defined_and_scaled_by_api(cluster, admin):
     assert "more steps than the 1" in api.get(location).json()["outcome"]
 
 
+def test_an_actions_page_lists_only_some_of_what_is_left_out(cluster, admin, admin_client, monkeypatch):
+    monkeypatch.setattr("recommendations.views.actions.action.LEFT_OUT_LISTED", 1)
+    action = previewed(admin, cluster, CleanUp())
+    page = admin_client.get(f"/clusters/prod/actions/{action.pk}/").text
+    states = list(action.steps.values_list("state", flat=True))
+    assert (page.count(">Left out<"), page.count(">Planned<")) == (1, states.count("planned"))
+    assert f"Also left out: {states.count('left-out') - 1} more step" in page
+
+
 def test_a_services_workloads_come_in_pages(cluster, admin_client, monkeypatch):
     workloads = "DEF*/*/api\n default / web"
     monkeypatch.setattr("recommendations.views.actions.services.MEMBERS_PER_PAGE", 1)
