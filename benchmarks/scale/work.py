@@ -168,6 +168,7 @@ def _commands(bench):
         "cluster remove": (_IMPORTED,),
         "token create": (USER,),
         "apply": ("-f", bench.file("declared.json", declared.decode()), "--dry-run"),
+        "rbac": (),
         "setup": (),
         "reencrypt": (),
         "backup": (backup,),

@@ -1,14 +1,15 @@
 """Snapshots as compressed, versioned bytes."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from sys import intern
 from typing import TypeVar
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from monitoring.errors import InputError
-from monitoring.kube.pods import PodSpec, Ref
+from monitoring.kube.pods import Owner, Pod, PodSpec, Ref
 from monitoring.kube.record import Labels, Record
 from monitoring.kube.resources import Resources
 from monitoring.kube.snapshot import Snapshot
@@ -29,6 +30,15 @@ class _Stored(Record, frozen=True):
     refs: list[Ref]
     pod_parts: list[tuple[int, int, int, int, int]]  # spec, labels, requests, limits, workload
     template_specs: list[int | None]
+
+
+class _Unjoined(Snapshot, frozen=True):
+    # Decoded one at a time: all of them at once, each with blanks of its own, would double the memory.
+    pods: tuple[msgspec.Raw, ...] = ()  # type: ignore[assignment]
+
+
+class _Opened(_Stored, frozen=True):
+    snapshot: _Unjoined
 
 
 def _indexer(table: list[_Part]) -> Callable[[_Part], int]:
@@ -77,29 +87,38 @@ def unpack(data: bytes) -> Snapshot:
     if data[: len(_HEADER)] != _HEADER:
         raise InputError("this is not a snapshot that this version can read")
     try:
-        return _joined(msgspec.msgpack.decode(zlib.decompress(data[len(_HEADER) :]), type=_Stored))
+        return _joined(msgspec.msgpack.decode(zlib.decompress(data[len(_HEADER) :]), type=_Opened))
     except (zlib.error, msgspec.DecodeError, ValueError, IndexError) as error:
         raise InputError(f"the stored snapshot is damaged: {error}") from None
 
 
-def _joined(stored: _Stored) -> Snapshot:
-    pods = tuple(
-        replace(
+def _pods(stored: _Opened) -> Iterator[Pod]:
+    decode, no_annotations = msgspec.msgpack.Decoder(Pod).decode, Labels()
+    owners: dict[Owner | None, Owner | None] = {}
+    for raw, (spec, labels, requests, limits, ref) in zip(
+        stored.snapshot.pods, stored.pod_parts, strict=True
+    ):
+        pod = decode(raw)
+        yield replace(
             pod,
             spec=stored.specs[spec],
             labels=stored.labels[labels],
             requests=stored.amounts[requests],
             limits=stored.amounts[limits],
             workload=stored.refs[ref],
+            namespace=intern(pod.namespace),
+            node=intern(pod.node),
+            phase=intern(pod.phase),
+            controller=owners.setdefault(pod.controller, pod.controller),
+            annotations=pod.annotations or no_annotations,
         )
-        for pod, (spec, labels, requests, limits, ref) in zip(
-            stored.snapshot.pods, stored.pod_parts, strict=True
-        )
-    )
+
+
+def _joined(stored: _Opened) -> Snapshot:
     workloads = tuple(
         replace(workload, template=replace(workload.template, spec=stored.specs[spec]))
         if workload.template and spec is not None
         else workload
         for workload, spec in zip(stored.snapshot.workloads, stored.template_specs, strict=True)
     )
-    return replace(stored.snapshot, pods=pods, workloads=workloads)
+    return replace(Snapshot(**asdict(stored.snapshot)), pods=tuple(_pods(stored)), workloads=workloads)

@@ -59,12 +59,12 @@ class CautiousPlanner:
         self._catch_up()
         # A plan made before the fixed nodes were changed compares with nodes that are gone.
         comparable = self.scenario.plans.filter(fixed_nodes=newest.fixed_nodes, hour__in=list(self.times))
-        chosen, snapshot = self._least_saving(comparable)
+        chosen = self._least_saving(comparable)
         made = msgspec.convert(chosen.payload, Rightscaling)
         main = self._hold_window("requests", made.plan, stage(self.run, 0.45, 0.55))
         plans: dict[Variant, Plan] = {
             "requests": _with_shortage(main, msgspec.convert(newest.payload, Rightscaling).plan),
-            **self._other_variants(chosen, made, snapshot, main),
+            **self._other_variants(chosen, made, main),
         }
         return self.planning.outcome(
             plans, self.latest, Window(self.span.days, comparable.count(), chosen.hour)
@@ -113,14 +113,14 @@ class CautiousPlanner:
             except NoPlanError:
                 continue  # the check over the window meets the same snapshot, and says what is wrong
 
-    def _least_saving(self, plans: QuerySet[HourlyPlan]) -> tuple[HourlyPlan, Snapshot]:
+    def _least_saving(self, plans: QuerySet[HourlyPlan]) -> HourlyPlan:
         for row in plans.defer("payload", "rightsized").order_by(
             F("current_hourly_cost") - F("hourly_cost"), "-hour"
         ):
             if snapshot := self._open(self.times[row.hour]):
                 # It is made again if the price list has been refreshed since.
                 progress = stage(self.run, 0.3, 0.45, "At the latest prices")
-                return self._plan_for(self.times[row.hour], snapshot, progress), snapshot
+                return self._plan_for(self.times[row.hour], snapshot, progress)
         raise ExplainedError("The last poll could not see every node and pod")
 
     def _to_check(self, share: float = 1) -> list[datetime]:
@@ -146,6 +146,7 @@ class CautiousPlanner:
                 check.add(
                     at.isoformat(), self.planning.whole(changed(at_its_busiest(self.cluster, snapshot)))
                 )
+            del snapshot  # before the next is opened
 
     def _hold_window(self, variant: Variant, plan: Plan, progress: Progress) -> Plan:
         """Snapshots that the same groups held last time are not checked again."""
@@ -162,9 +163,7 @@ class CautiousPlanner:
         self._add(check, [newest], silent)
         return check.plan()
 
-    def _other_variants(
-        self, chosen: HourlyPlan, made: Rightscaling, snapshot: Snapshot, main: Plan
-    ) -> dict[Variant, Plan]:
+    def _other_variants(self, chosen: HourlyPlan, made: Rightscaling, main: Plan) -> dict[Variant, Plan]:
         """One that can't hold the window is left out, and the main plan stands."""
         plans: dict[Variant, Plan] = {}
         with suppress(NoPlanError):
@@ -176,13 +175,14 @@ class CautiousPlanner:
         with suppress(NoPlanError):
             if sizes := advised_sizes(self.cluster):
                 resized = partial(resized_snapshot, sizes=sizes)
-                check = self.planning.window_check(self._rightsized(chosen, resized(snapshot)), None)
+                check = self.planning.window_check(self._rightsized(chosen, resized), None)
                 progress = stage(self.run, 0.9, 1, _AFTER_RIGHTSIZING)
                 self._add(check, self._to_check(SHARE_CHECKED_RIGHTSIZED), progress, resized)
                 plans["rightsized"] = check.plan()
         return plans
 
-    def _rightsized(self, chosen: HourlyPlan, resized: Snapshot) -> Plan:
+    def _rightsized(self, chosen: HourlyPlan, resize: Callable[[Snapshot], Snapshot]) -> Plan:
+        resized = resize(self._open(self.times[chosen.hour]) or self.latest)
         inputs, plans = self.planning.inputs(resized), self.scenario.plans
         if alike := plans.filter(rightsized_inputs=inputs).values_list("rightsized", flat=True).first():
             return msgspec.convert(alike, Rightscaling).plan

@@ -62,11 +62,13 @@ class Simulator:
         self.nodes = demand.snapshot.nodes if nodes is None else nodes
         self.node_index = {node.name: index for index, node in enumerate(self.nodes)}
         self.arrays = tabulate(demand, self.nodes, daemons)
-        self._empty = Run(self, self._blank_state())
+        # Keeping the run would make a cycle, which holds the snapshot until the collector comes by.
+        self._empty = self._blank_state()
+        run = Run(self, self._empty)
         for pod in daemons:
             profile = demand.arrays.shapes[demand.shape(pod)]["profile"]
             hosts = existing + np.flatnonzero(self.arrays.refusals[profile, existing:] == layout.ACCEPTED)
-            self._empty.hold(np.full(len(hosts), pod), hosts, 1)
+            run.hold(np.full(len(hosts), pod), hosts, 1)
 
     @cached_property
     def names(self) -> NDArray[np.object_]:
@@ -85,7 +87,7 @@ class Simulator:
 
     def start(self, seed: int = 0) -> "Run":
         """A run on empty nodes. Runs share nothing that changes, so each may have its own thread."""
-        return self._empty.copy(seed)
+        return Run(self, self._empty).copy(seed)
 
     def as_it_is(self, seed: int = 0, without: Iterable[int] = ()) -> "Run":
         """A run with every pod on the node that it names, but for those left out."""

@@ -94,10 +94,10 @@ class Drafter:
 
     def announce(self, progress: Progress, step: str, done: float, share: float, effort: float) -> None:
         """Report a step now and as it goes. It is `share` of the whole, and should take about `effort`."""
-        start = self.effort.spent
+        meter, start = self.effort, self.effort.spent
 
         def report() -> None:
-            progress(done + share * min(1.0, (self.effort.spent - start) / effort), step)
+            progress(done + share * min(1.0, (meter.spent - start) / effort), step)
 
         self.effort.watcher = report
         report()
