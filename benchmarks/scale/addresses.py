@@ -73,7 +73,7 @@ def _add_runtimes(cluster: Cluster) -> None:
     idle = {"platform": "jupyterhub", "state": "idle", "warning_seconds": 3600, "limit_seconds": 7200}
     held = {"cpu_requested_m": 1000, "memory_requested_bytes": 2**30, "gpus": 0, "activity": b"\x80"}
     stored.Runtime.objects.bulk_create(
-        stored.Runtime(cluster=cluster, kind="Pod", owner=f"user-{n}", idle_seconds=n, **pod, **idle, **held)
+        stored.Runtime(cluster=cluster, kind="Pod", pods=[pod["name"]], idle_seconds=n, **pod, **idle, **held)
         for n, pod in enumerate(list(pods)[::20])
     )
 

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html import escape
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.forms.utils import flatatt
 from django.http import HttpRequest, QueryDict
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
 
 
 class QuickSelect(forms.Select):
@@ -18,9 +19,12 @@ class QuickSelect(forms.Select):
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         chosen = self.format_value(value) or [""]
-        choices = ((key, " selected" * (str(key) in chosen), text) for key, text in self.choices)
-        options = format_html_join("", '<option value="{}"{}>{}</option>', choices)
-        return format_html("<select{}>{}</select>", flatatt({"name": name, **self.attrs, **attrs}), options)
+        options = "".join(
+            f'<option value="{escape(key)}"{" selected" * (key in chosen)}>{escape(text)}</option>'
+            for key, text in (map(str, choice) for choice in self.choices)
+        )
+        attributes = flatatt({"name": name, **self.attrs, **attrs})
+        return format_html("<select{}>{}</select>", attributes, mark_safe(options))
 
 
 def submitted(request: HttpRequest, form: str) -> QueryDict | None:
