@@ -1,6 +1,7 @@
 """Beat hands out the due jobs itself. As a task, that would wait for a slot behind the jobs it handed out."""
 
 import logging
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
@@ -14,12 +15,12 @@ from kombu import Connection
 from monitoring import tasks
 from monitoring.jobs import schedule
 from monitoring.models import Job
-from monitoring.registry import Queue, job_kinds
+from monitoring.registry import JobKind, Queue, job_kinds
 
 logger = logging.getLogger(__name__)
 
 KILL_MARGIN_SECONDS = 15
-AWAITED, ROUTINE, PLANNING = 0, 3, 6  # on Redis, lower goes first
+MOST_PER_TICK = 300  # to each queue, so that sending a backlog of plans delays no sample
 
 
 class Scheduler(beat.Scheduler):  # type: ignore[misc]
@@ -48,16 +49,28 @@ def hand_out(broker: Connection) -> None:
     empty = {name for name in get_args(Queue) if not channel.queue_declare(name).message_count}
     drained = [name for name, kind in kinds.items() if kind.queue in empty]
     waiting.filter(kind__in=drained).exclude(sent_at=None).update(sent_at=None)
+    sent: Counter[Queue] = Counter()
     for job in schedule.rationed(schedule.due(now).filter(sent_at=None)):
         kind = kinds[job.kind]
         seconds = kind.deadline.total_seconds()
-        if waiting.filter(pk=job.pk, sent_at=None).update(sent_at=now):  # else another beat was first
+        sent[kind.queue] += 1
+        # If the update finds nothing, another beat was first.
+        if sent[kind.queue] <= MOST_PER_TICK and waiting.filter(pk=job.pk, sent_at=None).update(sent_at=now):
             tasks.run.apply_async(
                 [job.pk],
                 connection=broker,
                 retry=False,
                 queue=kind.queue,
-                priority=AWAITED if job.awaited else PLANNING if kind.queue == "plan" else ROUTINE,
+                priority=_priority(job, kind),
                 soft_time_limit=seconds,
                 time_limit=seconds + KILL_MARGIN_SECONDS,
             )
+
+
+def _priority(job: Job, kind: JobKind) -> int:
+    """Redis has four levels, and the lowest goes first. Long searches wait for all clusters' quick plans."""
+    if job.awaited:
+        return 0
+    if kind.queue != "plan":
+        return 3
+    return 9 if kind.deadline > JobKind.deadline else 6
