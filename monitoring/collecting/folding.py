@@ -48,8 +48,9 @@ def fold_samples(cluster: Cluster) -> None:
 
 def _fold(hour: int, samples: Sequence[int]) -> dict[Series, Days]:
     ledger = Ledger(hour * HOUR, 60, 60)
-    for minute, packed in UsageSample.objects.filter(pk__in=samples).values_list("minute", "packed"):
-        add_minute(ledger, minute % 60, Minute.unpack(packed))
+    for pk in samples:  # one at a time, since each is megabytes in a large cluster
+        for minute, packed in UsageSample.objects.filter(pk=pk).values_list("minute", "packed"):
+            add_minute(ledger, minute % 60, Minute.unpack(packed))
     return ledger.rollups()
 
 

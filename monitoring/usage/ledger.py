@@ -18,7 +18,7 @@ CAPACITY = (Field.CPU_ALLOCATABLE, Field.MEMORY_ALLOCATABLE, Field.GPU_ALLOCATAB
 _REQUEST_PEAKS = (Field.CPU_REQUEST_PEAK, Field.MEMORY_REQUEST_PEAK, Field.GPU_REQUEST_PEAK)
 
 NOWHERE = -1  # the number of a node that is not known
-_READINGS_AT_ONCE = 1_000_000  # folding takes about 200 bytes for each
+_READINGS_AT_ONCE = 500_000  # folding takes about 200 bytes for each
 
 
 class Ledger:
@@ -43,7 +43,7 @@ class Ledger:
     def add_containers(self, numbers: Integers, steps: Integers, figures: Figures) -> None:
         """One entry per replica and step. Every call names the same fields."""
         # Usage stays exact, since its peaks must not be rounded down. The rest is stored as 32 bits anyway.
-        small = {f: v if f in USAGE or f.is_peak else v.astype(np.float32) for f, v in figures.items()}
+        small = {f: v.astype(float if f in USAGE or f.is_peak else np.float32) for f, v in figures.items()}
         self._containers.append((numbers.astype(np.int32), steps.astype(np.int32), small))
 
     def add_totals(self, numbers: Integers, steps: Integers, figures: Figures) -> None:

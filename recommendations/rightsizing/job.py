@@ -1,6 +1,6 @@
 """Plans after each poll, from stored history alone."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -18,6 +18,7 @@ from monitoring.kube.pods import Ref
 from monitoring.kube.snapshot import Snapshot
 from monitoring.models import Cluster
 from monitoring.models.bulk import insert_rows, update_rows
+from monitoring.usage.history import History
 from monitoring.usage.series import OomKill, Series
 from recommendations.models import Recommendation
 from recommendations.planners.rightsize.advice import SIZED, Advice, Needs
@@ -38,12 +39,14 @@ _DELETE_BATCH = 500
 
 def rightsize_job(run: Run) -> dict[str, int]:
     cluster = run.cluster
-    snapshot = snapshots.latest(cluster)
     run.progress(0.05, "Reading history")
+    # First, so that folding an hour is over before the snapshot is in memory.
+    histories = container_histories(cluster, cluster.now or timezone.now())
+    snapshot = snapshots.latest(cluster)
     kills = oom_kills(cluster)
     inputs = Inputs(
         snapshot,
-        _evidence(cluster, snapshot, kills),
+        _evidence(histories, snapshot, kills),
         _guardrail(cluster, snapshot),
         chosen_profiles(cluster),
         _needs(cluster),
@@ -58,11 +61,11 @@ def rightsize_job(run: Run) -> dict[str, int]:
 
 
 def _evidence(
-    cluster: Cluster, snapshot: Snapshot, kills: Mapping[Series, Sequence[OomKill]]
+    histories: Iterable[tuple[Series, History]], snapshot: Snapshot, kills: Mapping[Series, Sequence[OomKill]]
 ) -> dict[Series, Evidence]:
     return {
         series: evidence
-        for series, history in container_histories(cluster, cluster.now or timezone.now())
+        for series, history in histories
         if series.workload in snapshot.workload_by_ref
         and (evidence := evidence_of(history, kills.get(series, ())))
     }

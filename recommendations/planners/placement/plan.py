@@ -22,7 +22,7 @@ from monitoring.kube.snapshot import Snapshot
 from monitoring.kube.workloads import Workload
 from recommendations.planners.placement.typed import check_label, read_typed
 
-MAX_NODES = 5000  # the most that Kubernetes supports
+MAX_NODES = 15_000  # Kubernetes supports 5,000, but hosted clusters go beyond that
 Mode = Literal["required", "preferred"]
 Provider = Literal["", "aks", "eks", "gke"]
 Size = Annotated[int, msgspec.Meta(ge=0, le=MAX_NODES)]

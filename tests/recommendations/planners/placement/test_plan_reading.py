@@ -52,7 +52,7 @@ def test_values_keep_their_spelling():
         ("pools: [{name: a, labels: {k: 'x; rm'}}]", "not a valid label"),
         ("pools: [{name: a, taints: ['k:Never']}]", "not 'Never'"),
         ("pools: [{name: a, cpu: lots, memory: 1Gi}]", "lots"),
-        ("pools: [{name: a, size: 4000}, {name: b, size: 4000}]", "more than 5,000 nodes"),
+        ("pools: [{name: a, size: 8000}, {name: b, size: 8000}]", "more than 15,000 nodes"),
         ("pools: [{name: a}]\nrules: [{pool: a}]", "say which workloads"),
         ("pools: [{name: a}]\nrules: [{selector: 'a==', names: x, pool: b}]", "rule 1 names the pool 'b'"),
         ("#" * 2**21, "larger than the limit"),
