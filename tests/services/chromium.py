@@ -6,12 +6,19 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.services.processes import find_program
 
+# A test's pages are gone before an emulated GPU or optimised scripts repay their cost.
+FRUGAL = (
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--js-flags=--no-opt --no-maglev --single-threaded",
+)
+
 
 @contextmanager
-def run_chromium():
+def run_chromium(*flags):
     expect.set_options(timeout=60_000)
     program = find_program("chromium", "apt-get install chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=program, args=flags) as browser:
         yield browser
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from django.db import connections
 
-from tests.services.chromium import collect_errors, run_chromium
+from tests.services.chromium import FRUGAL, collect_errors, run_chromium
 from tests.services.control_plane import ControlPlane
 from tests.services.product import Product
 from tests.services.smtp import run_smtp
@@ -75,7 +75,7 @@ def browser():
     # While Playwright runs, this thread has an event loop. Django then takes it for async code: it
     # refuses queries, and opens second connections. Both are undone here, and the loop ends with the module.
     database = connections["default"]
-    with pytest.MonkeyPatch.context() as patch, run_chromium() as chromium:
+    with pytest.MonkeyPatch.context() as patch, run_chromium(*FRUGAL) as chromium:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         connections["default"] = database
         yield chromium
