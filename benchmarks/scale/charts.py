@@ -19,10 +19,15 @@ from benchmarks.scale import CLUSTER, USER
 from guardrails.wsgi import application
 from tests.services.chromium import run_chromium
 
-DRAWN_AT = """() => {
-  const charts = [...document.querySelectorAll("[data-chart]")];
-  return charts.length && charts.every((chart) => chart.querySelector(".main-svg")) && performance.now();
-}"""
+# In the page from its start: Playwright's own waiting would load a large script while Plotly works.
+WATCH = """window.drawnAt = new Promise((resolve) => {
+  const isDrawn = (chart) => chart.querySelector(".main-svg");
+  const look = () => {
+    if (![...document.querySelectorAll("[data-chart]")].every(isDrawn)) requestAnimationFrame(look);
+    else setTimeout(() => resolve(performance.now())); // after this frame is painted
+  };
+  addEventListener("DOMContentLoaded", () => requestAnimationFrame(look));
+})"""
 
 
 def charted_paths(client, user, cluster, only):
@@ -36,20 +41,22 @@ def charted_paths(client, user, cluster, only):
 
 
 def draw(page, url):
-    """The time that passed, and the CPU time of the page's main thread."""
+    """The time that passed, and the CPU time of the page's main thread once its HTML had begun to arrive."""
     page.goto("about:blank")
     page.goto(url, wait_until="commit")
     tools = page.context.new_cdp_session(page)
     tools.send("Performance.enable")
-    drawn_at = page.wait_for_function(DRAWN_AT, timeout=120_000).json_value()
+    page.wait_for_load_state(timeout=120_000)
+    drawn_at = page.evaluate("drawnAt")
     metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
     tools.detach()
     return drawn_at, metrics["ThreadTime"] * 1000
 
 
 def time_page(browser, url, cookie, runs):
-    with browser.new_context(viewport={"width": 1440, "height": 900}, bypass_csp=True) as context:
+    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         context.add_cookies([cookie | {"domain": "127.0.0.1", "path": "/"}])
+        context.add_init_script(WATCH)
         page = context.new_page()
         cold = draw(page, url)
         return *cold, *statistics.median_low(draw(page, url) for _ in range(runs))
