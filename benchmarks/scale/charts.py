@@ -8,17 +8,20 @@ Cold is a browser that has never seen the site. The server is waitress, on loopb
 import argparse
 import logging
 import re
+import shutil
 import statistics
+import tempfile
 import threading
 
 import waitress
 from django.conf import settings
 from django.test import Client
+from playwright.sync_api import sync_playwright
 
 from benchmarks.scale import CLUSTER, USER
 from guardrails.wsgi import application
-from tests.services.chromium import run_chromium
 
+VIEWPORT = {"width": 1440, "height": 900}
 # In the page from its start: Playwright's own waiting would load a large script while Plotly works.
 WATCH = """window.drawnAt = new Promise((resolve) => {
   const isDrawn = (chart) => chart.querySelector(".main-svg");
@@ -53,13 +56,25 @@ def draw(page, url):
     return drawn_at, metrics["ThreadTime"] * 1000
 
 
-def time_page(browser, url, cookie, runs):
-    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-        context.add_cookies([cookie | {"domain": "127.0.0.1", "path": "/"}])
-        context.add_init_script(WATCH)
-        page = context.new_page()
-        cold = draw(page, url)
-        return *cold, *statistics.median_low(draw(page, url) for _ in range(runs))
+def signed_in(context, cookie):
+    context.add_cookies([cookie | {"domain": "127.0.0.1", "path": "/"}])
+    context.add_init_script(WATCH)
+    return context.new_page()
+
+
+def time_pages(urls, cookie, runs):
+    """Only a profile on disk keeps compiled scripts, which it does from their second use."""
+    options = {"executable_path": shutil.which("chromium")}
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
+        browser = playwright.chromium.launch(**options)
+        with playwright.chromium.launch_persistent_context(profile, viewport=VIEWPORT, **options) as lasting:
+            regular = signed_in(lasting, cookie)
+            for url in urls[:1] * 2:
+                draw(regular, url)
+            for url in urls:
+                with browser.new_context(viewport=VIEWPORT) as fresh:
+                    cold = draw(signed_in(fresh, cookie), url)
+                yield *cold, *statistics.median_low(draw(regular, url) for _ in range(runs))
 
 
 def main():
@@ -81,10 +96,9 @@ def main():
     threading.Thread(target=server.run, daemon=True).start()
     print("  cold    CPU cached    CPU (ms)")
     try:
-        with run_chromium() as browser:
-            for path in paths:
-                url = f"http://127.0.0.1:{server.effective_port}{path}"
-                print(*(f"{ms:6.0f}" for ms in time_page(browser, url, cookie, options.runs)), path)
+        urls = [f"http://127.0.0.1:{server.effective_port}{path}" for path in paths]
+        for path, figures in zip(paths, time_pages(urls, cookie, options.runs), strict=True):
+            print(*(f"{ms:6.0f}" for ms in figures), path, flush=True)
     finally:
         client.logout()
 
