@@ -10,7 +10,7 @@ from celery import beat
 from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
-from kombu import Connection
+from kombu.connection import Connection
 
 from monitoring import tasks
 from monitoring.jobs import schedule
@@ -42,7 +42,7 @@ class Scheduler(beat.Scheduler):  # type: ignore[misc]
 
 def hand_out(broker: Connection) -> None:
     now, kinds = timezone.now(), job_kinds()
-    channel = broker.ensure_connection(max_retries=0).default_channel
+    channel = broker.ensure_connection(max_retries=0).default_channel  # type: ignore[no-untyped-call]
     waiting = Job.objects.filter(lease=None, due_at__lte=now)
     # A job that still waits when its queue is empty has lost its message. Resending by age instead would
     # pile copies up behind a backlog.
