@@ -303,7 +303,7 @@ def test_an_oom_kill_after_right_sizing_raises_a_finding_whose_undo_restores_exa
     row = live.cluster.recommendations.get(planner="rightsize", aspect="proxy")
     assert press(admin_client, f"rightsizing/{row.pk}/", "Apply").steps.get().text.startswith("proxy: ")
     assert press(admin_client, f"rightsizing/?namespace={live.namespace}", "Apply this list").state == "ready"
-    done = live.run(press(admin_client, f"workloads/{live.namespace}/Deployment/web/", "Apply it"))
+    done = live.run(press(admin_client, f"workloads/{live.namespace}/Deployment/web/", "Apply the advice"))
     assert done.steps.count() == 1
     assert all(now["requests"]["cpu"].endswith("m") for now in resources(live))
     live.poll()
