@@ -3,12 +3,14 @@
 import logging
 from collections import Counter
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, get_args
 
 from celery import beat
 from django.conf import settings
 from django.db import close_old_connections
+from django.db.models import Q
 from django.utils import timezone
 from kombu.connection import Connection
 
@@ -21,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 KILL_MARGIN_SECONDS = 15
 MOST_PER_TICK = 300  # to each queue, so that sending a backlog of plans delays no sample
+RESEND_AFTER = timedelta(hours=1)  # for a queue that is never empty; any sooner, copies would pile up
 
 
 class Scheduler(beat.Scheduler):  # type: ignore[misc]
@@ -44,11 +47,11 @@ def hand_out(broker: Connection) -> None:
     now, kinds = timezone.now(), job_kinds()
     channel = broker.ensure_connection(max_retries=0).default_channel  # type: ignore[no-untyped-call]
     waiting = Job.objects.filter(lease=None, due_at__lte=now)
-    # A job that still waits when its queue is empty has lost its message. Resending by age instead would
-    # pile copies up behind a backlog.
+    # A job that still waits when its queue is empty has lost its message.
     empty = {name for name in get_args(Queue) if not channel.queue_declare(name).message_count}
     drained = [name for name, kind in kinds.items() if kind.queue in empty]
-    waiting.filter(kind__in=drained).exclude(sent_at=None).update(sent_at=None)
+    lost = Q(kind__in=drained, sent_at__isnull=False) | Q(sent_at__lt=now - RESEND_AFTER)
+    waiting.filter(lost).update(sent_at=None)
     sent: Counter[Queue] = Counter()
     for job in schedule.rationed(schedule.due(now).filter(sent_at=None)):
         kind = kinds[job.kind]

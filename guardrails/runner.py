@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from guardrails.child import work
 from monitoring.jobs import running, schedule
+from monitoring.models import Job
 from monitoring.registry import JobKind, Queue, job_kinds
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,8 @@ class Runner(threading.Thread):
         self._context.set_forkserver_preload(["guardrails.child"])
         self._children: dict[int, Child] = {}
         self._stopping = threading.Event()
+        # A database restored from production may name messages that would hold their jobs' turns forever.
+        Job.objects.exclude(sent_at=None).update(sent_at=None)
 
     def run(self) -> None:
         while not self._stopping.wait(TICK_SECONDS):

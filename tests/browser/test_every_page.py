@@ -23,9 +23,10 @@ DOWNLOADS = re.compile(r"-(export|csv|files)$|^api:schema$")
 DETAIL_PAGES = {"finding", "node", "workload", "rightsizing-advice", "experiment", "action", "alert-rule"}
 
 # axe takes time for each element, so a quick look drops what only repeats, the frame of each page included.
+# A chart goes whole, or the next theme or size would redraw what is left of it while the page is being left.
 SERIOUS_FINDINGS = """async quick => {
     const repeats = `:is(tbody tr, option, .problem, .tile, .stat, .choices > *):nth-child(n + 4),
-        .topology > :nth-child(n + 3), [data-chart] > *, .frame-side, .topbar, .notice.tone-demo`;
+        .topology > :nth-child(n + 3), [data-chart], .frame-side, .topbar, .notice.tone-demo`;
     if (quick) document.querySelectorAll(repeats).forEach(element => element.remove());
     const runOnly = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"];
     const {violations} = await axe.run({runOnly, resultTypes: ["violations"], preload: false});

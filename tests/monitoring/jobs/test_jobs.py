@@ -192,12 +192,15 @@ def test_messages_do_not_pile_up_behind_a_backlog_and_a_lost_one_is_sent_again(c
             return broker.default_channel.queue_declare("plan").message_count
 
         assert waiting_after_a_tick() == 1
-        Job.objects.update(sent_at=timezone.now() - HOUR)
+        Job.objects.update(sent_at=timezone.now() - HOUR / 2)
         assert waiting_after_a_tick() == 1
         client.flushall()
         assert waiting_after_a_tick() == 1
         assert not client.exists("plan")  # the list that workers read first
         queue.enqueue("plain", cluster, by=admin)
+        assert (waiting_after_a_tick(), client.llen("plan")) == (2, 1)
+        client.delete("plan")  # lost, behind a backlog that never ends
+        Job.objects.update(sent_at=timezone.now() - HOUR)
         assert (waiting_after_a_tick(), client.llen("plan")) == (2, 1)
 
 
@@ -258,6 +261,14 @@ def test_removing_a_cluster_under_its_job_is_no_error(cluster, caplog):
     calls.append(lambda run: (cluster.delete(), run.cluster.lock()))
     running.execute(queue.enqueue("plain", cluster).pk)
     assert (calls, caplog.text) == ([], "")
+
+
+def test_the_embedded_runner_takes_up_what_was_sent_to_celery():
+    job, now = hourly(), timezone.now()
+    Job.objects.update(failures=1, started_at=now - HOUR, finished_at=now, sent_at=now)
+    assert startable("hourly") == []
+    runner.Runner()
+    assert startable("hourly") == [job]
 
 
 def test_the_embedded_runner_outlives_any_error(monkeypatch, caplog):

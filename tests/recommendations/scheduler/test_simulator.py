@@ -211,3 +211,28 @@ def test_more_sizes_than_the_score_table_holds_are_still_scored_for_themselves()
 def test_a_bad_policy_is_named(text, cause):
     with pytest.raises(InputError, match=cause):
         read_choices(text, "policies.yaml")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_nodes_lost_for_a_while_leave_no_trace(seed):
+    world = World("w", Random(seed))
+    placed = [world.pod(node, rules=2) for node in world.node_names * 3]
+    demand = Demand(b.snapshot(world.objects(), placed, [world.pod(rules=3) for _ in range(10)]))
+    run = Simulator(demand).as_it_is()
+    held = run.pods_on(0) + run.pods_on(1)
+    run.terminate(held[0])
+    untouched, lost = run.copy(), run.copy(seed)
+    lost.remove(held)
+    lost.lose([0, 1])
+
+    with run.without([0, 1], held):
+        run.reseed(seed)
+        left = run.schedule(held)
+        assert (left.tolist(), run.node_of.tolist()) == (lost.schedule(held).tolist(), lost.node_of.tolist())
+        run.remove(sorted({*held} - {*left}))
+
+    assert (run.node_of.tolist(), run.terminating) == (untouched.node_of.tolist(), {held[0]})
+    for each in (run, untouched):
+        each.reseed(seed)
+    for pod in run.pods_on(layout.NOWHERE):
+        assert [part.tolist() for part in run.rank(pod)] == [part.tolist() for part in untouched.rank(pod)]
