@@ -1,5 +1,7 @@
 """Tries every URL as every kind of user."""
 
+from functools import cache
+
 import pytest
 from django.db import connection, transaction
 from django.test import Client
@@ -21,6 +23,17 @@ def routes(patterns=None, namespace="", parameters=frozenset()):
             yield f"{namespace}{pattern.name or pattern.pattern}", own
 
 
+@cache
+def takes_a_cluster():
+    return {name for name, parameters in routes() if "cluster" in parameters}
+
+
+@pytest.fixture(scope="module")
+def visitor():
+    """One for all, since each new client loads the middleware, which lists every static file."""
+    return Client()
+
+
 @pytest.fixture(scope="module")
 def world(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), transaction.atomic():
@@ -30,14 +43,15 @@ def world(django_db_setup, django_db_blocker):
 
 def address(row, world):
     kwargs, data = (given(world) if callable(given) else given for given in (row.kwargs, row.data))
-    if "cluster" in dict(routes())[row.name]:
+    if row.name in takes_a_cluster():
         kwargs = {"cluster": CLUSTER} | kwargs
     return kwargs, data
 
 
-def try_url(row, world, user):
+def try_url(client, row, world, user):
     kwargs, data = address(row, world)
-    client, options = Client(), {}
+    client.cookies.clear()
+    options = {}
     if row.name.startswith("api:") and row.method != "get":
         options["content_type"] = "application/json"
     if user and row.name.startswith("api:"):
@@ -54,10 +68,10 @@ def test_every_url_is_in_the_table():
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.method}-{row.name}")
-def test_url_admits_only_its_audience(row, world):
+def test_url_admits_only_its_audience(row, world, visitor):
     for role, user in (world.users | {"anonymous": None}).items():
         with transaction.atomic():
-            response, body, asked = try_url(row, world, user)
+            response, body, asked = try_url(visitor, row, world, user)
             transaction.set_rollback(True)
         status, sent_to_login = response.status_code, response.get("Location", "").startswith("/login/?next=")
         if role in row.allowed:
