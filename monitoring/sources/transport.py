@@ -24,6 +24,7 @@ MAX_REPLY_BYTES = 512 * MIB
 
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 65  # the API server gives up after 60
+_VERSION_SECONDS = 15  # a poll's first request is no work, so a silent server soon frees the worker
 _MAX_ATTEMPTS = 10
 
 _Decoded = TypeVar("_Decoded")
@@ -158,7 +159,8 @@ class Transport:
         if credentials.token:
             headers = headers | {"Authorization": f"Bearer {credentials.token}"}
         left = self._seconds_left()
-        timeout = urllib3.Timeout(connect=min(left, _CONNECT_SECONDS), read=min(left, _REPLY_SECONDS))
+        patience = _VERSION_SECONDS if target == "/version" else _REPLY_SECONDS
+        timeout = urllib3.Timeout(connect=min(left, _CONNECT_SECONDS), read=min(left, patience))
         try:
             response = pool.request(
                 method,

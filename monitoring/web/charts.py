@@ -79,6 +79,8 @@ def time_chart(title: str, unit: str, lines: Sequence[Trace], **options: Any) ->
     layout = {
         "hovermode": "x unified",
         "showlegend": True,
+        # Usually enough for the labels and the legend. When it isn't, Plotly draws a second time.
+        "margin": {"l": 44 + 7 * len(unit), "t": 34, "b": 44},
         "xaxis": {"type": "date", "showgrid": False, "hoverformat": "%a %d %b, %H:%M UTC"},
         "yaxis": _value_axis(unit) | {"fixedrange": True},
     }

@@ -97,4 +97,5 @@ def week_chart(resource: str, measure: str, days: Sequence[Column]) -> Chart:
     }
     axis = {"type": "category", "showgrid": False, "fixedrange": True}
     layout = {"xaxis": axis | {"dtick": 3}, "yaxis": axis | {"autorange": "reversed"}}
+    layout["margin"] = {"l": 44, "b": 30}
     return Chart(title, [trace], layout, note=note if highest > lowest else "The same all week", height=220)

@@ -175,6 +175,15 @@ def test_a_server_that_hangs_meets_the_deadline(api):
     released.set()
 
 
+def test_a_silent_server_is_given_up_long_before_the_deadline(api, monkeypatch):
+    monkeypatch.setattr("monitoring.sources.transport._VERSION_SECONDS", 0.1)
+    released = threading.Event()
+    api.script["/version"] = [lambda: None if released.wait(30) else (200, DEFAULTS["/version"])]
+    with pytest.raises(SourceError, match="in time"):
+        api.pod_names()
+    released.set()
+
+
 @pytest.mark.parametrize(
     ("path", "reply", "cause"),
     [
