@@ -9,7 +9,6 @@ from typing import Any
 
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
-from allauth.socialaccount.providers.openid_connect import views
 from django.conf import settings
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
@@ -28,16 +27,6 @@ def _refusal(request: HttpRequest, reason: str, status: int = 403) -> HttpRespon
     return render(request, "people/refused.html", {"reason": reason}, status=status)
 
 
-def step(name: str, request: HttpRequest, provider_id: str) -> HttpResponse:
-    """Runs allauth's view `login` or `callback`."""
-    try:
-        response: HttpResponse = getattr(views, name)(request, provider_id)
-    except RequestException as error:
-        logger.warning("The OIDC provider could not be reached: %s", error)
-        return _refusal(request, "The provider could not be reached. The server's log has the details.", 502)
-    return response
-
-
 class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         raise ImmediateHttpResponse(self._sign_in(request, sociallogin))
@@ -45,8 +34,12 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def on_authentication_error(self, request: HttpRequest, provider: object, **details: Any) -> None:
         cause = details.get("exception") or request.GET.get("error") or "an unknown or used state"
         logger.warning("An OIDC sign-in failed: %.300r", cause)
-        reason = "The sign-in was cancelled, took too long, or was refused. The server's log has the details."
-        raise ImmediateHttpResponse(_refusal(request, reason))
+        reason, status = (
+            ("The provider could not be reached.", 502)
+            if isinstance(cause, RequestException)
+            else ("The sign-in was cancelled, took too long, or was refused.", 403)
+        )
+        raise ImmediateHttpResponse(_refusal(request, f"{reason} The server's log has the details.", status))
 
     def _sign_in(self, request: HttpRequest, sociallogin: Any) -> HttpResponse:
         sent = sociallogin.account.extra_data

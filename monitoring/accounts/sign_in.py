@@ -15,11 +15,13 @@ class PasswordPage(LoginView):
 
 @login_not_required
 def single_sign_on(request: HttpRequest, step: str, provider_id: str) -> HttpResponse:
+    """Runs allauth's view `login` or `callback`. allauth is installed only when a provider is set."""
     if not settings.OIDC_ISSUER:
         raise Http404
-    from monitoring.accounts import oidc
+    from allauth.socialaccount.providers.openid_connect import views
 
-    return oidc.step(step, request, provider_id)
+    response: HttpResponse = getattr(views, step)(request, provider_id)
+    return response
 
 
 _PROVIDER = {"provider_id": "oidc"}
