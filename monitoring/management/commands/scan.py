@@ -134,17 +134,21 @@ def _headline(snapshot: Snapshot, found: Sequence[Found]) -> str:
 
 def _node_json(snapshot: Snapshot, node: Node) -> dict[str, Any]:
     requested, reading = snapshot.requested_by_node[node.name], snapshot.usage.nodes.get(node.name)
+
+    def held(resource: str) -> int | None:
+        return requested.get(resource, 0) if snapshot.knows("Pod") else None
+
     return {
         "name": node.name,
         "pool": node.pool,
         "virtual": node.virtual,
         "all_pods_known": snapshot.knows_node_load,  # if not, pods and requests count only those at hand
-        "pods": requested[PODS],
+        "pods": held(PODS),
         "cpu_allocatable_m": node.allocatable.get(CPU),
-        "cpu_requested_m": requested.get(CPU, 0),
+        "cpu_requested_m": held(CPU),
         "cpu_used_m": round(reading.cpu_n / NANOCORES_PER_MILLICORE) if reading else None,
         "memory_allocatable_bytes": node.allocatable.get(MEMORY),
-        "memory_requested_bytes": requested.get(MEMORY, 0),
+        "memory_requested_bytes": held(MEMORY),
         "memory_used_bytes": reading.memory_bytes if reading else None,
     }
 

@@ -96,4 +96,6 @@ def test_nodes_without_pods_are_not_taken_for_empty(tmp_path, capsys):
     out, err = capsys.readouterr()
     result = json.loads(out)
     assert ([row["all_pods_known"] for row in result["nodes"]], result["findings"]) == ([False, False], [])
+    totals = ("pods", "cpu_requested_m", "memory_requested_bytes")
+    assert {row[total] for row in result["nodes"] for total in totals} == {None}
     assert "No pods are in the dump" in err
