@@ -131,6 +131,9 @@ class Run:
             refusals=np.empty(count, np.uint8),
             candidates=np.empty(count, np.uint32),
             scores=np.empty(count, np.int64),
+            unscored=np.empty(count, np.uint32),
+            points=np.empty(count, np.int64),
+            weights=np.empty(count, np.int64),
             raw=np.empty(count, np.float64),
             tally=np.zeros(count + 1, np.int64),
         )

@@ -22,7 +22,7 @@ from recommendations.scheduler.kernel.layout import (
     State,
     Work,
 )
-from recommendations.scheduler.kernel.scorers import add_relative_scores, resource_score
+from recommendations.scheduler.kernel.scorers import add_relative_scores, score_resources
 
 # numba compiles a function again for each width of integer that it is called with.
 _wide = cast(Callable[[Any], int], np.int64)
@@ -37,22 +37,24 @@ def rank(pods: Pods, nodes: Nodes, state: State, work: Work, shape: int, limit: 
     if size == CACHED_SIZES:
         for node in range(count):
             sized[node] = STALE
-    position, found = state.search_start[0], 0
+    position, found, unscored = state.search_start[0], 0, 0
     for _ in range(count):
         node = nodes.search_order[np.uint64(position)]
         refusal, score = work.refusals[node], sized[node]
-        if score == STALE and refusal > FULL:
-            fits = has_room(pods, nodes, state, shape, node)
-            score = sized[node] = resource_score(pods, nodes, state, shape, node) if fits else NO_ROOM
+        if score == STALE and refusal > FULL and not has_room(pods, nodes, state, shape, node):
+            score = sized[node] = NO_ROOM
         if score == NO_ROOM:
             work.refusals[node] = min(refusal, FULL)
         elif refusal == ACCEPTED:
             if found == limit:
                 break
-            work.candidates[np.uint64(found)], work.scores[np.uint64(found)] = node, score
-            found += 1
+            work.candidates[np.uint64(found)] = work.unscored[np.uint64(unscored)] = node
+            found, unscored = found + 1, unscored + (score == STALE)
         position = position + 1 if position + 1 < count else 0
     state.search_start[0] = position
+    score_resources(pods, nodes, state, work, shape, unscored, sized)
+    for at in range(found):
+        work.scores[at] = sized[work.candidates[at]]
     add_relative_scores(pods, nodes, state, work, shape, found)
     return found
 

@@ -113,5 +113,8 @@ class Work(NamedTuple):
     refusals: Codes  # [node]
     candidates: Positions
     scores: Ints  # [candidate]
+    unscored: Positions  # the candidates whose kept resource score is stale
+    points: Ints  # [unscored]: an allocation scorer's weighted sum over the resources
+    weights: Ints  # [unscored]: and the sum of their weights
     raw: NDArray[np.float64]  # [candidate]: one scorer's figures before they are normalised
     tally: Ints  # [domain]; all zeros between uses

@@ -24,6 +24,7 @@ from recommendations.scheduler.kernel.layout import (
     TOPOLOGY_SPREAD,
     Nodes,
     Pods,
+    SmallInts,
     State,
     Work,
 )
@@ -36,44 +37,56 @@ def _percent(part: float, whole: float) -> int:
 
 
 @inner
-def resource_score(pods: Pods, nodes: Nodes, state: State, shape: int, node: int) -> int:
-    """The scorers that depend on the pod's size and this node alone, so that the sum can be kept."""
-    policy = pods.shapes[shape]["policy"]
-    weights = pods.weights[policy]
-    score = 0
-    if weights[LEAST_ALLOCATED]:
-        score += weights[LEAST_ALLOCATED] * _allocation(pods, nodes, state, shape, node, LEAST_ALLOCATED)
-    if weights[MOST_ALLOCATED]:
-        score += weights[MOST_ALLOCATED] * _allocation(pods, nodes, state, shape, node, MOST_ALLOCATED)
-    if weights[LEAST_USED]:
-        score += weights[LEAST_USED] * _allocation(pods, nodes, state, shape, node, LEAST_USED)
-    if weights[BALANCED]:
-        score += weights[BALANCED] * _balance(pods, nodes, state, shape, node)
-    if weights[FREE_DEVICES]:
-        score += weights[FREE_DEVICES] * _free_devices(pods, nodes, state, shape, node)
-    return score
+def score_resources(
+    pods: Pods, nodes: Nodes, state: State, work: Work, shape: int, count: int, sized: SmallInts
+) -> None:
+    """The scorers that depend on the pod's size and one node alone, so that `sized` can keep their sum.
 
-
-@inner
-def _allocation(pods: Pods, nodes: Nodes, state: State, shape: int, node: int, scorer: int) -> int:
-    policy = pods.shapes[shape]["policy"]
-    points, total = 0, 0
-    for resource in range(pods.requests.shape[1]):
-        weight = pods.resource_weights[policy, resource]
-        request, room = pods.arriving[shape, resource], nodes.allocatable[node, resource]
-        if weight and room and (request or resource < FIRST_DEVICE):
-            taken = min(room, state.requested[node, resource] + (0 if scorer == LEAST_USED else request))
-            points += weight * _percent(taken if scorer == MOST_ALLOCATED else room - taken, room)
-            total += weight
-    return int(points / total) if total else 0
-
-
-@inner
-def _balance(pods: Pods, nodes: Nodes, state: State, shape: int, node: int) -> int:
+    Each takes `count` nodes of `work.unscored` at once, and so looks up its weights and requests only once.
+    """
+    weights = pods.weights[pods.shapes[shape]["policy"]]
+    for at in range(count):
+        sized[work.unscored[at]] = 0
+    for scorer in (LEAST_ALLOCATED, MOST_ALLOCATED, LEAST_USED):
+        if weights[scorer]:
+            _weigh_allocation(pods, nodes, state, work, shape, count, scorer)
+            for at in range(count):
+                sized[work.unscored[at]] += weights[scorer] * int(work.points[at] / max(1, work.weights[at]))
     cpu, memory = pods.requests[shape, CPU_COLUMN], pods.requests[shape, MEMORY_COLUMN]
+    if weights[BALANCED] and (cpu or memory):
+        for at in range(count):
+            node = work.unscored[at]
+            sized[node] += weights[BALANCED] * _balance(nodes, state, node, cpu, memory)
+    if weights[FREE_DEVICES]:
+        for at in range(count):
+            node = work.unscored[at]
+            sized[node] += weights[FREE_DEVICES] * _free_devices(pods, nodes, state, shape, node)
+
+
+@inner
+def _weigh_allocation(
+    pods: Pods, nodes: Nodes, state: State, work: Work, shape: int, count: int, scorer: int
+) -> None:
+    for at in range(count):
+        work.points[at], work.weights[at] = 0, 0
+    policy = pods.shapes[shape]["policy"]
+    for resource in range(pods.requests.shape[1]):
+        weight, request = pods.resource_weights[policy, resource], pods.arriving[shape, resource]
+        if weight and (request or resource < FIRST_DEVICE):
+            counted = 0 if scorer == LEAST_USED else request
+            for at in range(count):
+                node = work.unscored[at]
+                room = nodes.allocatable[node, resource]
+                if room:
+                    taken = min(room, state.requested[node, resource] + counted)
+                    share = _percent(taken if scorer == MOST_ALLOCATED else room - taken, room)
+                    work.points[at] += weight * share
+                    work.weights[at] += weight
+
+
+@inner
+def _balance(nodes: Nodes, state: State, node: int, cpu: int, memory: int) -> int:
     cpu_room, memory_room = nodes.allocatable[node, CPU_COLUMN], nodes.allocatable[node, MEMORY_COLUMN]
-    if not (cpu or memory):
-        return 0
     if not (cpu_room and memory_room):
         return 100
     cpu_share = min(1.0, (state.requested[node, CPU_COLUMN] + cpu) / cpu_room)
