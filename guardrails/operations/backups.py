@@ -26,7 +26,7 @@ MAX_ROW_BYTES = 256 * MIB
 
 _WRONG_ROWS = (KeyError, TypeError, msgspec.MsgspecError, ValidationError, DataError, IntegrityError)
 _MANIFEST = "manifest.json"
-_BATCH = 200  # rows; a snapshot's can be megabytes
+_BATCH = 10  # rows in memory at once: a snapshot of 150,000 pods is one of 12 MB
 
 
 class _Manifest(msgspec.Struct):
